@@ -1,0 +1,21 @@
+"""The errors that users see. Each message says what is wrong, where, and what to do."""
+
+
+class TextwrenError(ValueError):
+    """A mistake that the user can mend. The command line prints the message and no traceback."""
+
+
+class DataError(TextwrenError):
+    """Texts, labels or a data file that can't be used as they are."""
+
+
+class OptionError(TextwrenError):
+    """An option with an impossible value, or one that doesn't go with the others."""
+
+
+class ModelFileError(TextwrenError):
+    """A model file that is cut short, damaged, of another kind or from a newer version."""
+
+
+class NotFittedError(TextwrenError, AttributeError):
+    """A model that is used before it is trained."""

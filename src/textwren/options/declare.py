@@ -1,0 +1,75 @@
+"""How an option is declared and checked."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from textwren.errors import OptionError
+
+
+@dataclasses.dataclass(frozen=True)
+class Option:
+    """What the command line, the checks and the reference need to know about one field."""
+
+    help: str
+    type: type = str
+    choices: Sequence[str] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+    many: bool = False
+    """Takes a list: on the command line the option is repeated, or numbers are joined by commas."""
+    models: Mapping[str, Any] | None = None
+    """The models that use the option, each with its default (None: from the data). Left out, all use it."""
+    common: bool = False
+    metavar: str | None = None
+
+
+def option(help: str, type: type = str, default: Any = None, **details: Any) -> Any:
+    """Declare a dataclass field that is also a command-line option."""
+    return dataclasses.field(default=default, metadata={"option": Option(help, type, **details)})
+
+
+def declared(options: Any) -> dict[str, Option]:
+    """The options of a dataclass or of one of its instances, by name."""
+    return {field.name: field.metadata["option"] for field in dataclasses.fields(options)}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def check_value(name: str, spec: Option, value: Any) -> None:
+    if spec.choices and value not in spec.choices:
+        raise OptionError(f"{flag(name)} can't be {value!r}. Choose from {', '.join(spec.choices)}.")
+    if spec.type not in (int, float):
+        return
+    if isinstance(value, bool) or not hasattr(value, "__index__" if spec.type is int else "__float__"):
+        raise OptionError(f"{flag(name)} takes a {'whole ' * (spec.type is int)}number, not {value!r}.")
+    if not abs(value) < float("inf"):
+        raise OptionError(f"{flag(name)} must be a finite number, not {value}.")
+    if spec.minimum is not None and value < spec.minimum:
+        raise OptionError(f"{flag(name)} must be at least {spec.minimum}, not {value}.")
+    if spec.maximum is not None and value > spec.maximum:
+        raise OptionError(f"{flag(name)} must be at most {spec.maximum}, not {value}.")
+
+
+def settle(options: Any) -> dict[str, Any]:
+    """Check every option and return the values, with the chosen model's defaults filled in."""
+    model = getattr(options, "model", "")
+    values = {}
+    for name, spec in declared(options).items():
+        value = getattr(options, name)
+        if value is None:
+            values[name] = (spec.models or {}).get(model)
+            continue
+        if spec.models is not None and model not in spec.models:
+            raise OptionError(
+                f"The {model} model doesn't use {flag(name)}; it is for {', '.join(spec.models)}. "
+                "Leave it out, or change --model."
+            )
+        if spec.many:
+            value = list(value) if isinstance(value, list | tuple) else [value]
+        for item in value if spec.many else [value]:
+            check_value(name, spec, item)
+        values[name] = value
+    return values

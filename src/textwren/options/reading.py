@@ -1,0 +1,24 @@
+"""How a data file is read."""
+
+from dataclasses import dataclass
+
+from textwren.options.declare import option
+
+FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "fasttext", "labelled-lines", "text")
+
+
+@dataclass(kw_only=True)
+class ReadOptions:
+    text_column: list[str] | None = option(
+        "the column that holds the text, by name or number from 1; repeat it to join several", many=True, metavar="NAME"
+    )
+    format: str | None = option("the file's format, where its name and first lines don't show it", choices=FORMATS)
+    encoding: str = option("the file's text encoding, such as latin-1 or utf-16", default="utf-8", metavar="NAME")
+    sheet: str | None = option("the sheet of a workbook, where several fit", metavar="NAME")
+
+
+@dataclass(kw_only=True)
+class LabelledReadOptions(ReadOptions):
+    label_column: str | None = option("the column that holds the label, by name or number from 1", metavar="NAME")
+    label_separator: str | None = option("split each label cell into several labels at this text", metavar="TEXT")
+    weight_column: str | None = option("a column of numbers that say how much each row counts", metavar="NAME")
