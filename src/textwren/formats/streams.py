@@ -19,6 +19,7 @@ from textwren.errors import DataError, OptionError
 StrPath = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 20
+BLOCK_ROWS = 1 << 14
 COMPRESSIONS = {
     ".gz": re.compile(rb"\x1f\x8b"),
     ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
@@ -116,6 +117,16 @@ def check_encoding(encoding: str) -> None:
         raise OptionError(f"--encoding can't be {encoding!r}. Give a name such as utf-8, latin-1 or utf-16.") from None
 
 
+def check_text(start: bytes, name: str, encoding: str) -> None:
+    """Refuse a binary file. A stray control character doesn't make a text one."""
+    start = start[:2048]
+    if b"\0" in start and b"\0" not in "a".encode(encoding) and 50 * sum(byte < 9 for byte in start) > len(start):
+        raise DataError(
+            f"{name} looks like a binary file from line 1, not like {encoding} text. "
+            "If it is text, give its encoding, such as --encoding utf-16."
+        )
+
+
 def undecodable(error: UnicodeError, name: str, encoding: str, lines_before: int = 0) -> DataError:
     before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
     line = lines_before + len(re.findall(r"\r\n|\r|\n", before.decode(encoding, "replace"))) + 1
@@ -127,13 +138,14 @@ def undecodable(error: UnicodeError, name: str, encoding: str, lines_before: int
 
 def line_blocks(stream: io.BufferedReader, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Lines with their ends, in blocks of what has arrived so far, so that a slow pipe is never waited for."""
-    check_encoding(encoding)
     decoder = codecs.getincrementaldecoder(encoding)()
     unfinished: list[str] = []
     count, more = 0, True
     while more:
         data = stream.read1(BLOCK_BYTES)
         more = bool(data)
+        if not count and not unfinished:
+            check_text(data, name, encoding)
         try:
             text = decoder.decode(data, final=not more)
         except UnicodeError as error:
@@ -147,8 +159,8 @@ def line_blocks(stream: io.BufferedReader, name: str, encoding: str = "utf-8") -
         # A last CR waits too: it may be half of a CRLF.
         unfinished = [lines.pop()] if more and not lines[-1].endswith("\n") else []
         count += len(lines)
-        if lines:
-            yield lines
+        for start in range(0, len(lines), BLOCK_ROWS):
+            yield lines[start : start + BLOCK_ROWS]
 
 
 def is_special(path: StrPath) -> bool:

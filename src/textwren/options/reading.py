@@ -14,6 +14,7 @@ class ReadOptions:
     )
     format: str | None = option("the file's format, where its name and first lines don't show it", choices=FORMATS)
     encoding: str = option("the file's text encoding, such as latin-1 or utf-16", default="utf-8", metavar="NAME")
+    header: str | None = option("whether a table has a row of column names, where unclear", choices=("yes", "no"))
     sheet: str | None = option("the sheet of a workbook, where several fit", metavar="NAME")
 
 

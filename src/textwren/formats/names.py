@@ -1,0 +1,12 @@
+"""The names that people give to columns, folded. A name from these lists also shows that a row is a header."""
+
+TEXT_NAMES = frozenset(
+    """text texts sentence sentences review reviews review_text comment comments comment_text message messages body
+    content description document tweet tweet_text utterance query question feedback title subject headline summary
+    abstract post email sms phrase input prompt texte texto testo tekst""".split()  # noqa: SIM905
+)
+LABEL_NAMES = frozenset(
+    """label labels class classes category categories sentiment intent target topic topics tag tags emotion polarity
+    rating score stars y kategorie catégorie categoria categoría""".split()  # noqa: SIM905
+)
+KNOWN_NAMES = TEXT_NAMES | LABEL_NAMES | {"id"}
