@@ -48,9 +48,8 @@ def text_candidates(profiles: list[Profile]) -> list[Profile]:
         return exact
     profiles = [each for each in profiles if each.folded in TEXT_NAMES or (each.lettered and not each.is_id)]
     profiles = narrowed(
-        profiles,
+        [each for each in profiles if each.folded not in LABEL_NAMES],
         lambda each: each.filled,
-        lambda each: each.folded not in LABEL_NAMES,
         lambda each: each.wordy or (each.folded in TEXT_NAMES and not each.repeats),
         lambda each: not each.repeats or each.length > 40 or each.folded in TEXT_NAMES,
     )
@@ -76,6 +75,8 @@ def label_candidates(profiles: list[Profile], numeric: bool) -> list[Profile]:
 
 
 def find_column(table: Table, wanted: str, by_number: bool = True) -> str | None:
+    if wanted.isdigit() and table.headed and not by_number:
+        return None  # a position in a table with no header says nothing about one with a header
     if wanted in table.names:
         return wanted
     matches = [name for name in table.names if fold(name) == fold(wanted)]

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from textwren.errors import DataError
-from textwren.formats.grid import TITLE_ROWS, grid_table, known_names
+from textwren.formats.grid import TITLE_ROWS, grid_table, known_names, names_the_text
 from textwren.formats.json_records import cell_text
 from textwren.formats.table import Block, Request, Table
 
@@ -64,9 +64,10 @@ def find_dialect(head: list[str], request: Request, tabs: bool = False) -> Diale
     best = max(dialects, key=lambda dialect: (dialect.named, dialect.share))
     if best.named:
         return best
-    if tabs:
+    if tabs and (dialects[0].share or best.share < 0.9 or not request.labelled):
         return dialects[0]
-    if known_names([head[0].strip().strip('"')], request) and not request.labelled:
+    alone = [line.strip().strip('"') for line in head[:TITLE_ROWS] if line.strip()]
+    if not request.labelled and (known_names(alone[:1], request) or any(names_the_text(x, request) for x in alone)):
         return Dialect(NO_SEPARATOR, [])
     return best if best.share >= 0.5 else dialects[-1]
 

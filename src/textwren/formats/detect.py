@@ -12,8 +12,9 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from textwren.errors import DataError, OptionError
-from textwren.formats.delimited import find_dialect, read_delimited
+from textwren.formats.delimited import Dialect, find_dialect, read_delimited
 from textwren.formats.folders import find_archive, read_folder
+from textwren.formats.grid import known_names, names_the_text
 from textwren.formats.json_records import is_json, read_json
 from textwren.formats.lines import MARK, read_lines, start_with_codes, start_with_labels
 from textwren.formats.parquet import read_parquet
@@ -49,6 +50,13 @@ def first_lines(blocks: Iterator[list[str]], live: bool) -> list[str]:
     return head
 
 
+def is_table(dialect: Dialect, request: Request) -> bool:
+    """Whether rows that start with a familiar name are more than prose such as "Question, please"."""
+    if dialect.separator != "," or not dialect.rows or known_names(dialect.rows[0], request) > 1:
+        return True
+    return dialect.share > 0.7 and (request.labelled or not dialect.spaced or len(dialect.rows) > 4)
+
+
 def guess_format(head: list[str], request: Request, piped: bool) -> str:
     lines = [line for line in head if line.strip()][:SAMPLE_ROWS]
     if not lines:
@@ -60,7 +68,7 @@ def guess_format(head: list[str], request: Request, piped: bool) -> str:
     dialect = find_dialect(head, request)
     table = "tsv" if dialect.separator == "\t" else "csv"
     even, remembered = dialect.share >= 0.9, request.remembered
-    if request.options.header or (dialect.named and (dialect.share > 0.7 or request.labelled or table == "tsv")):
+    if request.options.header or (dialect.named and is_table(dialect, request)):
         return table
     if set(map(fold, request.options.text_column or [])) - {"text"}:
         return table
@@ -75,7 +83,7 @@ def guess_format(head: list[str], request: Request, piped: bool) -> str:
         bare_names = all(re.fullmatch(r"[^\W\d]\w*", cell) for cell in dialect.rows[0])
         if table == "tsv" or bare_names or (remembered and remembered.text[0].isdigit()):
             return table
-    if piped and len(lines) > 1 and fold(lines[0]) in {"text"} | request.expected_names():
+    if piped and len(lines) > 1 and names_the_text(lines[0], request):
         return "csv"
     if len(lines) >= 10 and start_with_codes(lines):
         request.listener.notice(

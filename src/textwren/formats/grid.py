@@ -22,6 +22,11 @@ def known_names(row: list[str], request: Request) -> int:
     return sum(fold(cell) in names for cell in row if len(cell) < 200)
 
 
+def names_the_text(cell: str, request: Request) -> bool:
+    """Whether a word is enough to show the header of a single column."""
+    return len(cell) < 200 and fold(cell) in {"text"} | request.expected_names()
+
+
 def cells_below(rows: list[list[str]], index: int, column: int) -> list[str]:
     return [row[column] for row in rows[index + 1 :] if column < len(row) and row[column] and row != rows[index]]
 
@@ -65,6 +70,8 @@ def find_header(rows: list[list[str]], request: Request) -> int | None:
     named = [index for index in named if known[index] > 1 or not recurs(rows, index)]
     if named:
         return max(named, key=known.__getitem__)
+    if max(filled) == 1 and (alone := [i for i in top if names_the_text("".join(rows[i]), request)]):
+        return alone[0]
     full = next((index for index in widest if filled[index] >= usual - (not rows[index][0])), 0)
     return full if request.options.header == "yes" or stands_apart(rows, full) else None
 

@@ -12,6 +12,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from textwren.errors import DataError, OptionError
@@ -165,6 +166,8 @@ def line_blocks(stream: io.BufferedReader, name: str, encoding: str = "utf-8") -
 
 def is_special(path: StrPath) -> bool:
     """Whether the path is a device or a pipe, which is written to and never replaced."""
+    if os.fspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/")):
+        return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
@@ -186,7 +189,7 @@ def check_output(path: StrPath | None, inputs: Iterable[StrPath | None] = ()) ->
             )
         except OSError:
             continue
-        if same:
+        if same or (source and os.path.isdir(source) and Path(target).is_relative_to(os.path.realpath(source))):
             raise OptionError(f"The output {name} is also an input, and would be overwritten. Give -o another name.")
     if not os.access(folder, os.W_OK | os.X_OK) or (os.path.exists(target) and not os.access(target, os.W_OK)):
         raise OptionError(f"{name} can't be written: it or its folder is read-only for you. Change -o.")
@@ -196,7 +199,7 @@ def check_output(path: StrPath | None, inputs: Iterable[StrPath | None] = ()) ->
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Write beside `path` and rename on success, so that a failure or Ctrl-C leaves what was there."""
     if is_special(path):
-        with open(path, "wb") as device:
+        with open(path, "ab") as device:
             yield device
         return
     check_output(path)

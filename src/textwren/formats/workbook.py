@@ -60,9 +60,16 @@ def sheet_blocks(sheet: Any) -> Iterator[Block]:
         return cell.value if isinstance(cell, CellError) else cell
 
     rows, size = sheet.to_python(preserve_errors=True), BLOCK_ROWS // 8
+    # A label that is merged down over several rows belongs to each of them.
+    first_row, first_column = sheet.start or (0, 0)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        top, bottom, column = top - first_row, bottom - first_row, left - first_column
+        if left == right and 0 <= top < len(rows) and 0 <= column < len(rows[top]):
+            for row in rows[top : bottom + 1]:
+                row[column] = rows[top][column]
     for start in range(0, len(rows), size):
         block = [[cell if type(cell) is str else typed(cell) for cell in row] for row in rows[start : start + size]]
-        first = sheet.start[0] + start + 1
+        first = first_row + start + 1
         yield Block(block, range(first, first + len(block)))
 
 
@@ -70,7 +77,7 @@ def read_workbook(stream: BinaryIO, request: Request) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = choose_sheet(CalamineWorkbook.from_filelike(stream), request)
+        sheet = choose_sheet(CalamineWorkbook.from_filelike(stream, load_merged_cells=True), request)
     except CalamineError as error:
         raise DataError(
             f"{request.name} isn't a workbook, or is damaged or has a password ({error}). Save it again as .xlsx."
@@ -83,7 +90,7 @@ def too_large(what: str) -> DataError:
     return DataError(f"An .xlsx file can't hold {what}. Write to .csv, .jsonl or .parquet instead.")
 
 
-def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type, Any]) -> None:
+def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[Any, Any]) -> None:
     # What Excel would round or shift goes in as text: long integers, NaN, time zones and early dates.
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
