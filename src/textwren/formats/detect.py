@@ -19,7 +19,7 @@ from textwren.formats.json_records import is_json, read_json
 from textwren.formats.lines import MARK, read_lines, start_with_codes, start_with_labels
 from textwren.formats.parquet import read_parquet
 from textwren.formats.streams import StrPath, check_encoding, extensions, line_blocks, open_bytes
-from textwren.formats.table import SAMPLE_CHARACTERS, SAMPLE_ROWS, Request, Table, fold
+from textwren.formats.table import SAMPLE_ROWS, Request, Table, fold
 from textwren.formats.workbook import read_workbook
 from textwren.options.declare import settle
 
@@ -30,6 +30,7 @@ EXTENSIONS = {
 MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*(\{\s*"|"[^"]*"\s*[,\]]|\]\s*$))')
 PAUSE_SECONDS = 0.2
+SAMPLE_CHARACTERS = 1 << 22
 
 
 def input_has_paused() -> bool:

@@ -104,6 +104,8 @@ class ExampleReader:
 
 
 def blank_rows(fields: list[list[str]]) -> list[int]:
+    if all(map(str.strip, fields[0])):
+        return []
     blank = [index for index, text in enumerate(fields[0]) if not text or text.isspace()]
     return [index for index in blank if not any(texts[index].strip() for texts in fields)]
 

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
+from operator import itemgetter
 from statistics import median
 from typing import Any
 
@@ -92,6 +94,9 @@ def is_blank(row: list[Any]) -> bool:
 
 
 def without_blank_rows(block: Block) -> Block:
+    with suppress(IndexError, TypeError):
+        if all(map(str.strip, map(itemgetter(0), block.rows))):
+            return block
     # A lone empty cell stays for now: in a table of one column, it is a missing text.
     doubtful = [i for i, row in enumerate(block.rows) if not row or not row[0] or str(row[0]).isspace()]
     blank = {i for i in doubtful if block.rows[i] != [""] and is_blank(block.rows[i])}

@@ -60,14 +60,21 @@ def as_block(values: list[Any], lines: Any, name: str, unit: str) -> Block:
     return Block(values, lines)
 
 
+def quick_records(lines: list[str]) -> list[Any] | None:
+    """The records, if each line is an object that orjson reads exactly."""
+    try:
+        records = list(map(orjson.loads, lines))
+        kinds = set(map(type, chain.from_iterable(map(dict.values, records))))
+    except (orjson.JSONDecodeError, TypeError):
+        return None
+    return None if kinds & {float, list, dict} and has_long_number("".join(lines)) else records
+
+
 def line_records(line_blocks: Iterable[list[str]], name: str) -> Iterator[Block]:
     first = 1
     for lines in line_blocks:
         numbers: Any = range(first, first + len(lines))
-        values = None
-        if not has_long_number("".join(lines)):
-            with suppress(orjson.JSONDecodeError):
-                values = list(map(orjson.loads, lines))
+        values = quick_records(lines)
         if values is None:
             numbers = [number for number, line in enumerate(lines, first) if line.strip()]
             values = [parse(lines[number - first].removeprefix("\ufeff"), name, number) for number in numbers]

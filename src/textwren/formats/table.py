@@ -13,7 +13,6 @@ from textwren.options.reading import ReadOptions
 from textwren.progress import Listener
 
 SAMPLE_ROWS = 1000
-SAMPLE_CHARACTERS = 1 << 22
 
 
 @dataclass

@@ -35,8 +35,9 @@ def choose_sheet(book: Any, request: Request) -> Any:
         matches += [name for number, name in enumerate(names, 1) if str(number) == wanted]
         if not matches:
             raise DataError(f"{request.name} has no sheet {wanted!r}. Give --sheet one of: {', '.join(names)}.")
-        return book.get_sheet_by_name(wanted if wanted in names else matches[0])
-    sheets = [book.get_sheet_by_name(sheet.name) for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
+        return book.get_sheet_by_name(wanted if wanted in names else matches[0], load_merged_cells=True)
+    visible = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in visible]
     sheets = [sheet for sheet in sheets if sheet.start is not None]
     if not sheets:
         raise DataError(f"{request.name} is empty: no visible sheet has any rows.")
@@ -48,6 +49,15 @@ def choose_sheet(book: Any, request: Request) -> Any:
     if len(sheets) > 1:
         request.listener.notice(f"{request.name}: reading only the sheet {best[0].name!r}. --sheet chooses another.")
     return best[0]
+
+
+def merged_ranges(sheet: Any) -> list[Any]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # an OpenDocument sheet
+        return []
 
 
 def sheet_blocks(sheet: Any) -> Iterator[Block]:
@@ -62,7 +72,7 @@ def sheet_blocks(sheet: Any) -> Iterator[Block]:
     rows, size = sheet.to_python(preserve_errors=True), BLOCK_ROWS // 8
     # A label that is merged down over several rows belongs to each of them.
     first_row, first_column = sheet.start or (0, 0)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+    for (top, left), (bottom, right) in merged_ranges(sheet):
         top, bottom, column = top - first_row, bottom - first_row, left - first_column
         if left == right and 0 <= top < len(rows) and 0 <= column < len(rows[top]):
             for row in rows[top : bottom + 1]:
@@ -77,7 +87,7 @@ def read_workbook(stream: BinaryIO, request: Request) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = choose_sheet(CalamineWorkbook.from_filelike(stream, load_merged_cells=True), request)
+        sheet = choose_sheet(CalamineWorkbook.from_filelike(stream), request)
     except CalamineError as error:
         raise DataError(
             f"{request.name} isn't a workbook, or is damaged or has a password ({error}). Save it again as .xlsx."
