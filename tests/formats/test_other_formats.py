@@ -57,6 +57,15 @@ def test_parquet(save, examples):
         examples(save("b.parquet", path.read_bytes()[:-9]))
 
 
+def test_parquet_times_keep_their_nanoseconds(save, inputs):
+    path = save("a.parquet")
+    times = {name: pa.array([value], pa.timestamp("ns")) for name, value in [("fine", 1), ("round", 1000)]}
+    pq.write_table(pa.table({"text": ["a b"], **times}), path)
+    [record] = inputs(path).records
+    assert record["fine"] == "1970-01-01 00:00:00.000000001"
+    assert record["round"] == datetime.datetime(1970, 1, 1, microsecond=1)
+
+
 def workbook(path, **sheets):
     with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
         for name, rows in sheets.items():

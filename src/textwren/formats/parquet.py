@@ -11,7 +11,11 @@ from textwren.formats.table import Block, Request, Table, sampled
 
 
 def python_values(column: Any) -> list[Any]:
+    import pyarrow as pa
+
     try:
+        if pa.types.is_timestamp(column.type):
+            return column.cast(pa.timestamp("us", column.type.tz)).to_pylist()
         return column.to_pylist()
     except (ValueError, OverflowError):
         # Python's dates hold neither nanoseconds nor years beyond 9999, and text holds both.
