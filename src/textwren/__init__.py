@@ -1,0 +1,32 @@
+"""Train and run small language models on your own text, on an ordinary CPU."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from textwren.errors import DataError, ModelFileError, NotFittedError, OptionError, TextwrenError
+from textwren.version import __version__
+
+if TYPE_CHECKING:
+    from textwren.tasks.classifier import Classifier
+    from textwren.tasks.examples import read_examples
+    from textwren.tasks.loading import load
+    from textwren.tasks.regressor import Regressor
+
+__all__ = [
+    "Classifier", "DataError", "ModelFileError", "NotFittedError", "OptionError", "Regressor", "TextwrenError",
+    "__version__", "load", "read_examples",
+]  # fmt: skip
+
+# Imported on first use, since NumPy and Numba take longer to load than `--help` may.
+_MODULES = {"Classifier": "classifier", "Regressor": "regressor", "load": "loading", "read_examples": "examples"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'textwren' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"textwren.tasks.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

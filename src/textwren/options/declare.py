@@ -21,6 +21,7 @@ class Option:
     models: Mapping[str, Any] | None = None
     """The models that use the option, each with its default (None: from the data). Left out, all use it."""
     common: bool = False
+    python_only: bool = False
     metavar: str | None = None
 
 

@@ -1,0 +1,3 @@
+from textwren.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,126 @@
+"""The command line's grammar, made from the same dataclasses that Python callers use."""
+
+import argparse
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from textwren.options.declare import Option, declared, flag
+from textwren.options.predicting import PredictOptions
+from textwren.options.reading import LabelledReadOptions, ReadOptions
+from textwren.options.training import ClassifierOptions, RegressorOptions, RunOptions
+from textwren.version import __version__
+
+_DATA = "a table, labelled lines or a folder for each label; - is standard input"
+_TASKS = {
+    "classifier": (ClassifierOptions, "label texts", "tickets.csv -o tickets.wren"),
+    "regressor": (RegressorOptions, "predict a number from a text", "reviews.csv --label-column stars -o stars.wren"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"textwren: {message}. See `{self.prog} --help`.\n")
+
+
+def given(arguments: argparse.Namespace, options: type) -> dict[str, Any]:
+    """The options of one dataclass that the user gave."""
+    return {name: value for name in declared(options) if (value := getattr(arguments, name, None)) is not None}
+
+
+def _numbers(kind: type) -> Callable[[str], list[Any]]:
+    def numbers(text: str) -> list[Any]:
+        return [kind(part) for part in text.split(",")]
+
+    return numbers
+
+
+def _help(spec: Option, default: Any) -> str:
+    defaults = {str(value) for value in (spec.models or {"": default}).values() if value is not None}
+    text, _, described = spec.help.partition(" (default: ")
+    text += f": {', '.join(spec.choices)}" if spec.choices else ""
+    if len(defaults) > 1 and spec.models:
+        defaults = {", ".join(f"{value} for {model}" for model, value in spec.models.items() if value is not None)}
+    default = "".join(defaults) or described.removesuffix(")")
+    return (f"{text} (default: {default})" if default else text).replace("%", "%%")
+
+
+def _add_options(parser: argparse.ArgumentParser, options: type, title: str) -> None:
+    """Common options join the first group, and the rest are grouped by the models that use them."""
+    groups: dict[str, Any] = {}
+    for field in dataclasses.fields(options):
+        spec: Option = field.metadata["option"]
+        if spec.python_only:
+            continue
+        name = f"for {', '.join(spec.models)}" if spec.models else title
+        if not spec.common and name not in groups:
+            groups[name] = parser.add_argument_group(name)
+        details: dict[str, Any] = {"action": "store_const", "const": True}
+        if spec.type is not bool:
+            metavar = spec.metavar or ("NAME" if spec.choices else "N" if spec.type is int else "X")
+            details = {"type": spec.type, "metavar": metavar}
+        if spec.many:
+            details |= {"action": "append"} if spec.type is str else {"type": _numbers(spec.type)}
+        (parser if spec.common else groups[name]).add_argument(
+            flag(field.name), help=_help(spec, field.default), **details
+        )
+
+
+def _command(commands: Any, name: str, summary: str, usage: str, example: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=summary, usage=f"%(prog)s {usage} [options]", allow_abbrev=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )  # fmt: skip
+    parser.description = f"{summary[0].upper()}{summary[1:]}. For example:\n\n  {parser.prog} {example}"
+    return parser
+
+
+def _finish(parser: argparse.ArgumentParser, *groups: tuple[type, str]) -> None:
+    for options, title in groups:
+        _add_options(parser, options, title)
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress; notices still appear")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    root = _Parser(
+        prog="textwren",
+        description="Train and run small language models on your own text. For example:\n\n"
+        "  textwren train classifier tickets.csv -o tickets.wren\n"
+        '  textwren predict tickets.wren --text "My card never came"',
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    root.add_argument("--version", action="version", version=f"textwren {__version__}")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND", title="commands")
+
+    tasks = commands.add_parser("train", help="train a model").add_subparsers(
+        dest="task", required=True, metavar="TASK", title="tasks"
+    )
+    for task, (options, summary, example) in _TASKS.items():
+        parser = _command(tasks, task, f"learn to {summary}", "DATA -o MODEL", example)
+        parser.add_argument("data", metavar="DATA", help=_DATA)
+        parser.add_argument(
+            "-o", "--output", metavar="MODEL", help="the model file to write (default: DATA's name with .wren)"
+        )
+        parser.add_argument("--dev", metavar="FILE", help="data to score and tune on, in place of held-out rows")
+        _finish(parser, (LabelledReadOptions, "reading the data"), (options, "for every model"))
+
+    parser = _command(
+        commands, "predict", "run a model on texts", "MODEL [INPUT]", "tickets.wren inbox.jsonl -o out.jsonl"
+    )
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("input", metavar="INPUT", nargs="?", help="a table, or a text a line (default: standard input)")
+    parser.add_argument("--text", action="append", help="a text to predict, in place of a file; can be repeated")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    _finish(parser, (PredictOptions, ""), (RunOptions, ""), (ReadOptions, "reading the input"))
+
+    parser = _command(commands, "evaluate", "score a model on labelled data", "MODEL DATA", "tickets.wren test.csv")
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _finish(parser, (RunOptions, ""), (LabelledReadOptions, "reading the data"))
+
+    parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, with the training history")
+    parser.set_defaults(threads=None, quiet=False)
+    return root

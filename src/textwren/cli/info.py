@@ -1,0 +1,28 @@
+"""`textwren info`."""
+
+import argparse
+import os
+from typing import Any
+
+from textwren.cli.console import Console
+from textwren.cli.tables import cell, figures, print_json, print_table, title
+from textwren.tasks.loading import load
+
+
+def _described(name: str, value: Any) -> Any:
+    if name == "held_out":
+        return f"{figures(value)} ({value['method']}, {value['rows']:,} rows)"
+    if isinstance(value, dict):
+        return "; ".join(f"{title(key)}: {cell(item)}" for key, item in value.items() if item is not None)
+    if isinstance(value, list) and len(value) > 100:
+        return f"{cell(value[:100])} and {len(value) - 100:,} more"
+    return ("no", "yes")[value] if isinstance(value, bool) else f"{value:,}" if isinstance(value, int) else value
+
+
+def run(arguments: argparse.Namespace, console: Console) -> None:
+    facts = load(arguments.model).info() | {"file_bytes": os.path.getsize(arguments.model)}
+    if arguments.json:
+        print_json(facts)
+        return
+    del facts["history"]
+    print_table(None, [(title(name), _described(name, value)) for name, value in facts.items() if value is not None])

@@ -1,0 +1,53 @@
+"""Results for people to read."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from textwren.cli.console import printable
+
+_NAMES = {
+    "macro_f1": "macro F1", "micro_f1": "micro F1", "f1": "F1", "rmse": "RMSE", "mae": "MAE", "r2": "R²",
+    "pearson": "Pearson r", "spearman": "Spearman ρ",
+}  # fmt: skip
+
+
+def title(name: str) -> str:
+    return _NAMES.get(name, name.replace("_", " "))
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, dict):
+        return " ".join(map(cell, value.values()))
+    if isinstance(value, list):
+        return ", ".join(map(cell, value))
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e4 else f"{value:.3g}"
+    return "-" if value is None else printable(value)
+
+
+def figures(scores: dict[str, Any]) -> str:
+    return ", ".join(f"{title(name)} {cell(value)}" for name, value in scores.items() if isinstance(value, float))
+
+
+def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    table = Table(box=None, show_header=header is not None, pad_edge=False)
+    for index, name in enumerate(header or [""] * len(rows[0])):
+        is_number = all(type(row[index]) in (int, float) for row in rows)
+        table.add_column(Text(printable(name)), justify="right" if is_number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(cell(value)) for value in row))
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))

@@ -1,0 +1,100 @@
+"""The `.wren` file: safetensors, with one metadata key that holds sorted JSON. Nothing in it is ever unpickled.
+
+A model's state is a tree of JSON values and arrays. Each array becomes a tensor, named by its path in the tree.
+"""
+
+import json
+import mmap
+import zlib
+from typing import Any
+
+import numpy as np
+
+from textwren.errors import ModelFileError
+from textwren.formats.streams import StrPath, replacing
+
+VERSION = 1
+_KEY, _TENSOR = "textwren", "$tensor"
+# Opening a huge model must not read all of it, so of a larger tensor only the two ends are checked.
+_CHECKED_BYTES = 32 << 20
+_TYPES = {
+    "F32": "<f4", "F64": "<f8", "F16": "<f2", "I8": "i1", "I16": "<i2", "I32": "<i4", "I64": "<i8",
+    "U8": "u1", "U16": "<u2", "U32": "<u4", "U64": "<u8", "BOOL": "?",
+}  # fmt: skip
+
+
+def _detach(value: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, np.ndarray):
+        tensors[path] = np.ascontiguousarray(value)  # safetensors would save a transposed array wrongly
+        return {_TENSOR: path}
+    if isinstance(value, dict):
+        return {key: _detach(item, f"{path}/{key}", tensors) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_detach(item, f"{path}/{index}", tensors) for index, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _checksum(tree: str, tensors: dict[str, np.ndarray]) -> int:
+    total = zlib.crc32(tree.encode())
+    for name, tensor in sorted(tensors.items()):
+        total = zlib.crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), total)
+        data = tensor.reshape(-1).view(np.uint8)
+        for part in [data] if len(data) <= _CHECKED_BYTES else [data[: 1 << 20], data[-(1 << 20) :]]:
+            total = zlib.crc32(part.data, total)
+    return total
+
+
+def write_model(path: StrPath, state: dict[str, Any]) -> None:
+    from safetensors.numpy import save
+
+    tensors: dict[str, np.ndarray] = {}
+    tree = _detach(state, "", tensors)
+    header = {"version": VERSION, "checksum": _checksum(json.dumps(tree, sort_keys=True), tensors), "model": tree}
+    with replacing(path) as file:
+        file.write(save(tensors, {_KEY: json.dumps(header, sort_keys=True)}))
+
+
+def damaged(path: StrPath, cause: object) -> ModelFileError:
+    return ModelFileError(f"{path} is damaged: {cause}. Copy it again, or train the model again.")
+
+
+def read_model(path: StrPath) -> dict[str, Any]:
+    """A model's state, with read-only arrays that are mapped from the file."""
+    cut_short = ModelFileError(f"{path} is cut short. Copy or download it again.")
+    foreign = ModelFileError(f"{path} isn't a textwren model. Give the .wren file that `textwren train` wrote.")
+    try:
+        with open(path, "rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        raise ModelFileError(f"The model {path} can't be opened: {error.strerror}.") from None
+    except ValueError:
+        raise ModelFileError(f"{path} is empty. Give the .wren file that `textwren train` wrote.") from None
+    opening = b'{"__metadata__":{"' + _KEY.encode()
+    if not opening.startswith(data[8 : 8 + len(opening)]) or (len(data) <= 8 and data[4:].strip(b"\0")):
+        raise foreign
+    start = 8 + int.from_bytes(data[:8], "little")
+    if start > len(data):
+        raise cut_short
+    try:
+        layout = json.loads(data[8:start])
+        header = json.loads(layout.pop("__metadata__")[_KEY])
+        if header["version"] > VERSION:
+            raise ModelFileError(
+                f"{path} is from a newer textwren: its format is version {header['version']}, "
+                f"and this one reads up to {VERSION}. Upgrade textwren."
+            )
+        tensors = {}
+        for name, entry in layout.items():
+            first, end = entry["data_offsets"]
+            if start + end > len(data):
+                raise cut_short
+            tensor = np.frombuffer(data, np.uint8, end - first, start + first).view(_TYPES[entry["dtype"]])
+            tensors[name] = tensor.reshape(entry["shape"])
+        tree = json.dumps(header["model"], sort_keys=True)
+        if _checksum(tree, tensors) != header["checksum"]:
+            raise damaged(path, "its checksum is wrong")
+        return json.loads(tree, object_hook=lambda value: tensors[value[_TENSOR]] if _TENSOR in value else value)
+    except ModelFileError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise damaged(path, "its header can't be read") from None

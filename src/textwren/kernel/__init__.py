@@ -1,0 +1,1 @@
+"""What compiled code stands on: the decorators, vector lanes and random numbers."""

@@ -1,0 +1,1 @@
+"""The public classes. Each owns its targets, decoding and metric."""

@@ -1,0 +1,217 @@
+"""`Classifier`: one label for each text, or any number of them."""
+
+import dataclasses
+import itertools
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from textwren.data import offsets_of
+from textwren.errors import DataError
+from textwren.options.declare import settle
+from textwren.options.predicting import PredictOptions
+from textwren.options.training import ClassifierOptions
+from textwren.progress import Listener
+from textwren.tasks.examples import Examples
+from textwren.tasks.labels import LabelSet, Shares
+from textwren.tasks.supervised import Supervised
+from textwren.training import metrics
+from textwren.training.calibration import Calibration, best_thresholds, probabilities
+from textwren.training.targets import Targets
+
+
+class Classifier(Supervised, ClassifierOptions):
+    """Labels texts, with calibrated probabilities.
+
+    In `fit`, a row's label is a string, a number or a Boolean; a list of them for several labels; or a dict from
+    labels to probabilities for a soft label. A matrix with a column for each label works too.
+    """
+
+    task = "classifier"
+    thresholds_: np.ndarray | None = None
+    """With several labels a text: the probability from which each is given."""
+
+    @property
+    def classes_(self) -> np.ndarray:
+        self._check_fitted()
+        return self._labels.array
+
+    def predict(self, texts: Any, *, min_probability: float | None = None) -> Any:
+        """A label for each text, or a list of labels for each. Below `min_probability` the label is None."""
+        if min_probability is None and self.thresholds_ is None:
+            return self._apply(self._best_labels, texts)
+        settle(PredictOptions(min_probability=min_probability))
+        shares = self.predict_proba([texts] if isinstance(texts, str) else texts)
+        names = self._labels.names
+        if self.thresholds_ is None:
+            sure = shares.max(axis=1) >= min_probability
+            labels: Any = np.where(sure, np.array(names, object)[shares.argmax(axis=1)], np.array(None))
+        else:
+            said = self._said(shares, self.thresholds_, min_probability)
+            labels = said.astype(int) if self._labels.as_table else _lists(said, names)
+        return labels[0] if isinstance(texts, str) else labels
+
+    def predict_proba(self, texts: Any) -> np.ndarray:
+        """A row for each text, in the order of `classes_`."""
+        return self._apply(self._shares, texts)
+
+    def decision_function(self, texts: Any) -> np.ndarray:
+        """The calibrated logits: one for each text with two classes, and else one for each text and label."""
+        logits = self._apply(lambda scores: self._calibration.logits(scores), texts)
+        return logits[..., 0] if self._labels.is_binary else logits
+
+    def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
+        """For each text, the fields that `textwren predict` writes. Takes `top`, `min_probability` and `explain`."""
+        fields = partial(self._results, **settle(PredictOptions(**options)))
+        return [result for part in self._map(fields, [texts] if isinstance(texts, str) else texts) for result in part]
+
+    def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:
+        """Accuracy, macro and micro F1, figures for each label and the commonest confusions."""
+        examples = self._test_examples(texts, labels)
+        shares = Shares.of(examples)
+        if shares.several and not self._labels.several and (np.diff(shares.rows.offsets) != 1).any():
+            raise DataError("This model gives each text one label, but the test rows have several, or none.")
+        names, rows = self._labels.numbered(shares)
+        truth = rows.matrix(len(names))
+        scores = self._metrics(names, truth, self.predict_proba(examples.texts))
+        return {"rows": len(examples), **scores, "unseen_labels": names[len(self._labels.names) :]}
+
+    def score(self, texts: Any, labels: Any = None) -> float:
+        """Accuracy."""
+        return self.evaluate(texts, labels)["accuracy"]
+
+    def _best_labels(self, scores: np.ndarray) -> np.ndarray:
+        if scores.shape[1] == 1:
+            return self._labels.array.take(scores[:, 0] > self._boundary)
+        return self._labels.array.take(scores.argmax(1))
+
+    def _shares(self, scores: np.ndarray) -> np.ndarray:
+        shares = probabilities(self._calibration.logits(scores), self._labels.kind)
+        return np.concatenate([1 - shares, shares], axis=1) if self._labels.is_binary else shares
+
+    def _said(self, shares: np.ndarray, thresholds: np.ndarray, floor: float | None = None) -> np.ndarray:
+        said = shares >= thresholds
+        if self._never_none:
+            silent = np.flatnonzero(~said.any(axis=1))
+            said[silent, (shares / thresholds)[silent].argmax(axis=1)] = True
+        return said & (shares >= (floor or 0))
+
+    def _results(self, inputs: Any, top: int | None, min_probability: float | None, explain: bool | None) -> list[Any]:
+        shares, names = self._shares(self._scorer.scores(inputs)), self._labels.names
+        shown, best = shares.round(6), shares.argmax(axis=1)
+        if self.thresholds_ is None:
+            labels: list[Any] = [names[number] for number in best.tolist()]
+            for row in np.flatnonzero(shares.max(axis=1) < (min_probability or 0)):
+                labels[row] = None
+            chances = shown.max(axis=1).tolist()
+        else:
+            said = self._said(shares, self.thresholds_, min_probability)
+            labels, chances = _lists(said, names), [row[kept].tolist() for row, kept in zip(shown, said, strict=True)]
+        results = [{"label": label, "probability": chance} for label, chance in zip(labels, chances, strict=True)]
+        if top:
+            for result, row, order in zip(results, shown, np.argsort(-shares, kind="stable")[:, :top], strict=True):
+                result["top"] = [{"label": names[k], "probability": float(row[k])} for k in order]
+        if explain:
+            # Evidence is for the likeliest label, against its alternatives as they are weighted.
+            chosen = best[:, None] == np.arange(len(names))
+            if self.thresholds_ is not None:
+                directions = said / np.maximum(said.sum(axis=1, keepdims=True), 1) + chosen * ~said.any(
+                    axis=1, keepdims=True
+                )
+            else:
+                others = np.where(chosen, 0, shares + 1e-12)
+                directions = chosen - others / others.sum(axis=1, keepdims=True)
+            directions = directions[:, -self._scorer.outputs :] * self._calibration.scale
+            for result, evidence in zip(results, self._evidence(inputs, directions), strict=True):
+                result["evidence"] = evidence
+        return results
+
+    def _metrics(self, names: list[Any], truth: Any, shares: np.ndarray, thresholds: Any = None) -> dict[str, Any]:
+        if self.thresholds_ is not None:
+            said = self._said(shares, self.thresholds_ if thresholds is None else thresholds)
+            said = np.pad(said, ((0, 0), (0, len(names) - said.shape[1])))
+            return metrics.label_set_scores(names, (truth >= 0.5).toarray(), said)
+        true, best = _likeliest(truth), shares.argmax(axis=1)
+        scores = metrics.label_scores(names, true, best)
+        return {**scores, "calibration_error": metrics.calibration_error(shares.max(axis=1), true == best)}
+
+    def _targets(self, parts: list[Examples], weights: np.ndarray, earlier: Any, listener: Listener) -> Targets:
+        from scipy import sparse
+
+        shares = list(map(Shares.of, parts))
+        self._labels = LabelSet.learn(shares[0], parts[0].label_table is not None, earlier and earlier._labels)
+        shares[0].notice_lookalikes(listener)
+        if len(self._labels.names) > max(20, len(parts[0]) / 2):
+            listener.notice(
+                "Most labels have only one row. Is the label column right, or is this a job for a regressor?"
+            )
+        self._never_none = bool(np.diff(shares[0].rows.offsets).all())
+        numbered = [self._labels.numbered(each) for each in shares]
+        self._names_seen = numbered[-1][0]
+        self._truth = sparse.vstack([rows.matrix(len(self._names_seen)) for _, rows in numbered], format="csr")
+        if self.class_weight is not None:
+            weights = weights * self._labels.class_weights(self.class_weight, self._truth, len(parts[0]))
+        return self._labels.targets(self._truth, weights)
+
+    def _outputs_from(self, earlier: Any) -> np.ndarray:
+        return self._labels.outputs_from(earlier._labels)
+
+    def _judge(self, scores: np.ndarray, targets: Targets) -> float:
+        """Weighted accuracy or, with several labels a text, macro F1 at the best thresholds."""
+        if self._labels.several:
+            shares, present = probabilities(scores, targets.kind), targets.dense() >= 0.5
+            return float(2 * best_thresholds(shares, present).mean())
+        if self._labels.is_binary:
+            right = np.where(scores > 0, targets.dense(), 1 - targets.dense())[:, 0]
+        else:
+            right = targets.rows.matrix(targets.outputs)[np.arange(len(scores)), scores.argmax(axis=1)]
+        return float((right * targets.weights).sum() / max(targets.weights.sum(), 1e-30))
+
+    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray) -> dict[str, Any]:
+        self._set_calibration(Calibration.fit(scores, targets))
+        shares, truth, crossed = self._shares(scores), vars(self).pop("_truth")[rows], None
+        if self._labels.several:
+            present = targets.dense() >= 0.5
+            self.thresholds_ = best_thresholds(shares, present)
+            # For an honest score, each half of the rows is judged by thresholds that the other half chose.
+            halves = np.array([best_thresholds(shares[half::2], present[half::2]) for half in (1, 0)])
+            crossed = halves[np.arange(len(rows)) % 2]
+        if not len(rows):
+            return {}
+        scored = self._metrics(self._names_seen, truth, shares, crossed)
+        return {name: scored[name] for name in ("accuracy", "macro_f1", "micro_f1")}
+
+    def _set_calibration(self, calibration: Calibration) -> None:
+        self._calibration, self._boundary = calibration, -calibration.shifts[:1]
+
+    def _learned(self) -> dict[str, Any]:
+        calibration = {"scale": self._calibration.scale, "shifts": self._calibration.shifts}
+        decision = {"calibration": calibration, "thresholds": self.thresholds_, "never_none": self._never_none}
+        return {**super()._learned(), "labels": dataclasses.asdict(self._labels), **decision}
+
+    def _restore(self, learned: dict[str, Any]) -> None:
+        super()._restore(learned)
+        self._labels = LabelSet(**learned["labels"])
+        self._set_calibration(Calibration(**learned["calibration"]))
+        self.thresholds_, self._never_none = learned["thresholds"], learned["never_none"]
+        if (
+            not self._scorer.outputs
+            == len(self._calibration.shifts)
+            == len(self._labels.names) - self._labels.is_binary
+        ):
+            raise ValueError("its labels don't match its weights")
+
+    def _facts(self) -> dict[str, Any]:
+        return {**super()._facts(), "labels": self._labels.names, "multi_label": self._labels.several}
+
+
+def _lists(said: np.ndarray, names: list[Any]) -> list[list[Any]]:
+    found, ends = [names[number] for number in said.nonzero()[1].tolist()], offsets_of(said.sum(axis=1)).tolist()
+    return [found[start:end] for start, end in itertools.pairwise(ends)]
+
+
+def _likeliest(truth: Any) -> np.ndarray:
+    """Each row's label with the greatest share."""
+    owners = np.repeat(np.arange(truth.shape[0]), np.diff(truth.indptr))
+    return truth.indices[np.lexsort((-truth.data, owners))[truth.indptr[:-1]]]

@@ -1,0 +1,109 @@
+"""Labelled examples, from a file or from Python."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textwren.data import Texts, as_text, is_missing
+from textwren.errors import DataError
+from textwren.formats.streams import StrPath
+from textwren.formats.table import Columns
+from textwren.options.declare import settle
+from textwren.options.reading import LabelledReadOptions
+from textwren.progress import Listener
+from textwren.tasks.inputs import as_inputs, as_list, chunks, count, joined
+
+
+@dataclass
+class Examples:
+    """Texts (or the rows of a matrix) with their labels. `fit` and `evaluate` take one in place of two lists."""
+
+    texts: Any
+    labels: list[Any]
+    weights: np.ndarray | None = None
+    columns: Columns | None = None
+    label_table: list[Any] | None = None
+    """The columns' names, if the labels came as a matrix with a column for each."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+def read_examples(
+    path: StrPath,
+    *,
+    numeric: bool = False,
+    remembered: Columns | None = None,
+    training: bool = True,
+    listener: Listener | None = None,
+    **options: Any,
+) -> Examples:
+    """Read labelled texts in any format, as `textwren train` does. Large files are kept on disk.
+
+    `numeric` reads the labels as numbers, for a `Regressor`. The options are those of the command line:
+    `text_column`, `label_column`, `label_separator`, `weight_column`, `format`, `header`, `encoding` and `sheet`.
+    """
+    from textwren.formats.examples import open_examples
+
+    listener, reading = listener or Listener(), LabelledReadOptions(**settle(LabelledReadOptions(**options)))
+    labels: list[Any] = []
+    weights: list[np.ndarray] = []
+    with open_examples(path, reading, listener, numeric=numeric, remembered=remembered, training=training) as reader:
+
+        def batches() -> Iterator[Texts]:
+            for batch in reader:
+                labels.extend(batch.labels)
+                weights.append(np.array(batch.weights or []))
+                listener.progress("Reading", len(labels))
+                yield Texts.pack(joined(batch.fields))
+
+        texts = Texts.join(batches())
+    return Examples(texts, labels, np.concatenate(weights) if reading.weight_column else None, reader.columns)
+
+
+def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, training: bool = True) -> Examples:
+    """Check what a caller passed. Rows with no label, or in training with no text, are left out with a notice."""
+    if isinstance(texts, Examples) and labels is None and weights is None:
+        return texts
+    if labels is None:
+        raise DataError("Give the texts and their labels, or the result of textwren.read_examples(path).")
+    inputs, label_table = texts if isinstance(texts, Texts) else as_inputs(texts), None
+    if hasattr(labels, "toarray"):
+        labels = labels.toarray()
+    if len(shape := getattr(labels, "shape", ())) == 2 and shape[1] > 1 and np.asarray(labels).dtype.kind in "biuf":
+        label_table = list(getattr(labels, "column_names", getattr(labels, "columns", range(shape[1]))))
+    labels = as_list(labels, "labels")
+    if count(inputs) != len(labels):
+        raise DataError(f"There are {count(inputs):,} texts but {len(labels):,} labels. Give one label for each text.")
+    if weights is not None:
+        weights = np.array(as_list(weights, "row weights"), np.float64)
+        if weights.shape != (len(labels),) or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise DataError("Give one weight for each row, each a finite number that isn't negative.")
+
+    problems = {"no label": [row for row, label in enumerate(labels) if _is_blank(label)]}
+    if training and isinstance(inputs, list):
+        problems["no text"] = [row for row, text in enumerate(map(as_text, inputs)) if not text or text.isspace()]
+    for problem, rows in problems.items():
+        if rows:
+            places = ", ".join(map(str, rows[:5])) + ", ..." * (len(rows) > 5)
+            listener.notice(f"Skipped {len(rows):,} of the rows for having {problem} (index {places}).")
+    if isinstance(inputs, list):
+        inputs = Texts.join(map(Texts.pack, chunks(inputs)))
+    if skipped := [row for rows in problems.values() for row in rows]:
+        kept = np.delete(np.arange(len(labels)), skipped)
+        inputs, labels, weights = (
+            inputs[kept],
+            [labels[row] for row in kept],
+            None if weights is None else weights[kept],
+        )
+    if not labels:
+        raise DataError("There is no row with both a text and a label.")
+    return Examples(inputs, labels, weights, None, label_table)
+
+
+def _is_blank(label: Any) -> bool:
+    if isinstance(label, str):
+        return not label.strip()
+    return not isinstance(label, list | tuple | set | frozenset | dict | np.ndarray) and is_missing(label)

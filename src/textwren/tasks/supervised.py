@@ -1,0 +1,225 @@
+"""What `Classifier` and `Regressor` share: the course of training, and scoring on the threads."""
+
+import dataclasses
+import zlib
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from textwren.data import Texts
+from textwren.errors import DataError, OptionError
+from textwren.formats.table import Columns
+from textwren.options.declare import flag, settle
+from textwren.options.training import FIXED_BY_INIT, FOR_TEXTS
+from textwren.progress import Listener
+from textwren.tasks.examples import Examples, as_examples
+from textwren.tasks.inputs import as_inputs, chunks, count, packed
+from textwren.tasks.model import Model
+from textwren.tasks.registry import LEARNERS, SCORERS, resolve
+from textwren.text.tokenizer import Tokenizer
+from textwren.threads import limited_libraries, thread_count, thread_map
+from textwren.training.learner import Earlier, Problem, Scorer
+from textwren.training.splits import Fold, folds_of
+from textwren.training.targets import Targets
+
+_EVIDENCE = 5
+
+
+class Supervised(Model):
+    """A model that gives each text, or each row of a matrix, a label or a number."""
+
+    threads: int | None
+    held_out_: dict[str, Any] | None
+    """The scores on rows that the scored model hadn't learned from, and how those were chosen."""
+    columns_: Columns | None
+    """The columns of the training file."""
+    _scorer: Scorer
+
+    @abstractmethod
+    def _targets(self, parts: list[Examples], weights: np.ndarray, earlier: Any, listener: Listener) -> Targets:
+        """Learn the labels' names or scale from the first part, and encode all the parts."""
+
+    @abstractmethod
+    def _outputs_from(self, earlier: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def _judge(self, scores: np.ndarray, targets: Targets) -> float: ...
+
+    @abstractmethod
+    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray) -> dict[str, Any]:
+        """Fit whatever turns scores into answers, on held-out rows, and return their metrics. There may be no rows."""
+
+    def fit(
+        self, texts: Any, labels: Any = None, sample_weight: Any = None, *, dev: Any = None, listener: Any = None
+    ) -> Self:
+        """Learn from all the rows, after scoring on held-out ones: `dev=(texts, labels)`, or else a part of these."""
+        # A copy is trained, so that a failure leaves this model as it was.
+        fresh = type(self)().set_params(**self.get_params())
+        listener = listener or Listener()
+        settings = settle(self) | {"threads": thread_count(self.threads)}
+        parts = [as_examples(texts, labels, sample_weight, listener)]
+        if dev is not None:
+            if not isinstance(dev, Examples) and (not isinstance(dev, tuple | list) or len(dev) != 2):
+                raise DataError("Give dev as a pair: (texts, labels).")
+            dev_texts, dev_labels = (dev, None) if isinstance(dev, Examples) else dev
+            parts.append(as_examples(dev_texts, dev_labels, None, listener, training=False))
+        with limited_libraries(settings["threads"]):
+            fresh._train(parts, settings, listener)
+        vars(self).update(vars(fresh))
+        return self
+
+    def _train(self, parts: list[Examples], settings: dict[str, Any], listener: Listener) -> None:
+        inputs, size = _joined_inputs(parts), len(parts[0])
+        self._check_options(inputs, settings)
+        weights = np.concatenate([np.ones(len(part)) if part.weights is None else part.weights for part in parts])
+        if not weights[:size].any():
+            raise DataError("Every row has the weight 0, so there is nothing to learn from.")
+        earlier = self._earlier(settings["init"])
+        targets = self._targets(parts, weights, earlier, listener)
+        # Only the weights' proportions count, so that their unit can't act as a penalty.
+        targets.weights /= targets.weights[:size][targets.weights[:size] > 0].mean()
+        init = Earlier(earlier._scorer, self._outputs_from(earlier)) if earlier else None
+        problem = Problem(
+            inputs, targets, size, settings, lambda s, rows: self._judge(s, targets[rows]), listener, init
+        )
+        learner = resolve(LEARNERS[settings["model"]])(problem)
+
+        if len(parts) > 1:
+            folds, method = [Fold(np.arange(size), np.arange(size, len(targets)))], "the dev set"
+        else:
+            folds = folds_of(_groups(inputs, settings["threads"]), targets.strata(), settings["seed"])
+            method = f"{len(folds)}-fold cross-validation" if len(folds) > 1 else "a held-out part"
+        held = np.concatenate([np.zeros(0, np.int64), *(fold.held for fold in folds)])
+        scores = learner.validate(folds) if folds else np.zeros((0, targets.outputs))
+        metrics = self._conclude(np.nan_to_num(scores), targets[held], held)
+        self.held_out_ = {"method": method, "rows": len(held), **metrics} if folds else None
+        self._scorer = learner.finish()
+        self.columns_, self._rows, self.history_ = parts[0].columns, size, problem.history
+        self._note_settings()
+
+    def _check_options(self, inputs: Any, settings: dict[str, Any]) -> None:
+        params, is_text = self.get_params(), isinstance(inputs, Texts)
+        if not is_text and settings["model"] == "bag":
+            raise OptionError("The bag model takes texts. For a numeric matrix, use the linear model.")
+        for names, applies, reason in (
+            (FOR_TEXTS, not is_text, "is for texts, and these inputs are numbers"),
+            (("standardize",), is_text, "is for a numeric matrix, and these inputs are texts"),
+            (FIXED_BY_INIT, settings["init"] is not None, "is fixed by the --init model"),
+        ):
+            for name in names:
+                if applies and params[name] is not None:
+                    raise OptionError(f"{flag(name)} {reason}. Leave it out.")
+
+    def _earlier(self, init: Any) -> Any:
+        from textwren.tasks.loading import load
+
+        earlier = init if init is None or isinstance(init, Model) else load(init)
+        if earlier is not None:
+            earlier._check_fitted()
+            if earlier.task != self.task:
+                raise OptionError(f"The --init model is a {earlier.task}, and a {self.task} can't go on from it.")
+        return earlier
+
+    def _map(self, function: Callable[[Any], Any], values: Any) -> list[Any]:
+        """Apply a function of packed inputs to runs of them, on the threads if they are many."""
+        self._check_fitted()
+        inputs, width = values if isinstance(values, Texts) else as_inputs(values), self._scorer.width
+        if not count(inputs):
+            return []
+        given = None if isinstance(inputs, list | Texts) else inputs.shape[1]
+        if given != width:
+            kinds = [f"a matrix of {columns} columns" if columns else "texts" for columns in (width, given)]
+            raise DataError(f"This model was trained on {kinds[0]}, and was given {kinds[1]}.")
+        if width:
+            return [function(inputs[start : start + 4096]) for start in range(0, count(inputs), 4096)]
+        runs = chunks(inputs)
+        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
+        return list(thread_map(lambda run: function(packed(run)), runs, threads))
+
+    def _apply(self, decode: Callable[[np.ndarray], np.ndarray], values: Any) -> Any:
+        """`decode` of the raw scores, with a row for each input. A bare string gives its one row."""
+        is_string = isinstance(values, str)
+        if is_string or (type(values) is list and len(values) == 1 and isinstance(values[0], str)):
+            scorer = self.__dict__.get("_scorer")
+            if scorer and scorer.width is None:  # one call per text has no time for chunks and threads
+                decoded = decode(scorer.scores(Texts.pack([values] if is_string else values)))
+                return decoded[0] if is_string else decoded
+        parts = self._map(lambda inputs: decode(self._scorer.scores(inputs)), [values] if is_string else values)
+        return np.concatenate(parts) if parts else decode(np.zeros((0, self._scorer.outputs), np.float32))
+
+    def _evidence(self, inputs: Any, directions: np.ndarray) -> list[list[dict[str, Any]]]:
+        """The pieces of each text that moved its score most, either way."""
+        return [
+            [
+                {"text": text, "weight": round(weight, 4)}
+                for text, weight in sorted(pieces, key=lambda p: -abs(p[1]))[:_EVIDENCE]
+                if weight
+            ]
+            for pieces in self._scorer.evidence(inputs, directions)
+        ]
+
+    def _test_examples(self, texts: Any, labels: Any) -> Examples:
+        self._check_fitted()
+        return as_examples(texts, labels, None, Listener(), training=False)
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """For `linear` on a numeric matrix: A in the score `Ax + b`, with a row for each output."""
+        return self._linear_part("weights").T
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self._linear_part("bias")
+
+    def _linear_part(self, name: str) -> np.ndarray:
+        self._check_fitted()
+        return getattr(self._scorer, name if hasattr(self._scorer, "weights") else "coef_")
+
+    def _learned(self) -> dict[str, Any]:
+        columns = self.columns_ and dataclasses.asdict(self.columns_)
+        return {"scorer": self._scorer.state(), "held_out": self.held_out_, "columns": columns, "rows": self._rows}
+
+    def _restore(self, learned: dict[str, Any]) -> None:
+        self._scorer = resolve(SCORERS[learned["scorer"]["kind"]]).from_state(learned["scorer"])
+        self.held_out_, self._rows = learned["held_out"], learned["rows"]
+        self.columns_ = learned["columns"] and Columns(**learned["columns"])
+
+    def _facts(self) -> dict[str, Any]:
+        columns = self.columns_ and dataclasses.asdict(self.columns_)
+        facts = {"model": self._settings["model"], "training_rows": self._rows, **self._scorer.facts()}
+        return {**facts, "columns": columns, "held_out": self.held_out_}
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        is_classifier = self.task == "classifier"
+        return Tags(
+            estimator_type=self.task,
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(multi_label=True) if is_classifier else None,
+            regressor_tags=None if is_classifier else RegressorTags(),
+            input_tags=InputTags(one_d_array=True, sparse=True, string=True),
+        )
+
+
+def _joined_inputs(parts: list[Examples]) -> Any:
+    inputs = [part.texts for part in parts]
+    if len({None if isinstance(each, Texts) else each.shape[1] for each in inputs}) > 1:
+        raise DataError("The dev inputs must be of the same kind and width as the training inputs.")
+    if len(inputs) == 1 or isinstance(inputs[0], Texts):
+        return inputs[0] if len(inputs) == 1 else Texts.join(inputs)
+    from scipy import sparse
+
+    stacked = sparse.vstack(list(map(sparse.csr_array, inputs)), format="csr")
+    return stacked.toarray() if isinstance(inputs[0], np.ndarray) else stacked
+
+
+def _groups(inputs: Any, threads: int) -> np.ndarray:
+    """A number for each row, the same for duplicates. Letter case and spacing don't tell texts apart."""
+    if isinstance(inputs, Texts):
+        return np.concatenate(list(thread_map(Tokenizer().fingerprints, chunks(inputs), threads)))
+    if isinstance(inputs, np.ndarray):
+        return np.array([zlib.crc32(row.tobytes()) for row in inputs])
+    return inputs @ np.random.default_rng(0).random(inputs.shape[1])

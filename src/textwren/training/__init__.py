@@ -1,0 +1,1 @@
+"""What all learners share: splits, the training loop, calibration and metrics."""

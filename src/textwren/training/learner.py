@@ -1,0 +1,93 @@
+"""The contract between tasks and learners."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from textwren.errors import OptionError
+from textwren.progress import Listener
+from textwren.training.splits import Fold
+from textwren.training.targets import Targets
+
+Evidence = list[tuple[str, float]]
+"""Pieces of one text, each with what it added to a score."""
+
+
+class Scorer(ABC):
+    """A trained model: inputs in, a row of raw scores for each out."""
+
+    outputs: int
+    width: int | None = None
+    """The number of columns, if it takes a numeric matrix and not texts."""
+    threaded: ClassVar[bool] = False
+    """Whether it spreads a batch over the threads by itself."""
+
+    @abstractmethod
+    def scores(self, inputs: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """JSON values and arrays, from which `from_state` makes it again."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, state: dict[str, Any]) -> "Scorer":
+        """Raises ValueError if the state could make a kernel read outside its arrays."""
+
+    def facts(self) -> dict[str, Any]:
+        """What `info` says of it."""
+        return {}
+
+    def evidence(self, inputs: Any, directions: np.ndarray) -> list[Evidence]:
+        """What each piece of text `i` adds to `scores[i] @ directions[i]`."""
+        raise OptionError("This model can't say which words moved a decision. For --explain, train a linear one.")
+
+
+@dataclass
+class Earlier:
+    """A model to go on training, and a matrix that takes its outputs to those of the new labels."""
+
+    scorer: Any
+    outputs: np.ndarray
+
+    def carry(self, learned: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        """An output layer with the learned rows for labels that were known, and the fresh ones for the others."""
+        known = self.outputs.any(axis=1)
+        fresh[known] = self.outputs[known] @ learned
+        return fresh
+
+
+@dataclass
+class Problem:
+    """All that a learner is given."""
+
+    inputs: Any
+    targets: Targets
+    training_rows: int
+    """The rows after these are a dev set, from which nothing may be learned."""
+    settings: dict[str, Any]
+    judge: Callable[[np.ndarray, np.ndarray], float]
+    """From held-out scores and their row numbers to the task's headline figure. Higher is better."""
+    listener: Listener
+    init: Earlier | None = None
+    history: list[dict[str, Any]] = field(default_factory=list)
+    """A learner adds its figures here. They are saved, so they never include times."""
+
+
+class Learner(ABC):
+    """Prepares the inputs once, then fits on any of their rows."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.settings = problem.settings
+
+    @abstractmethod
+    def validate(self, folds: list[Fold]) -> np.ndarray:
+        """The scores of each fold's held-out rows, end to end. What the learner chooses by them holds for `finish`."""
+
+    @abstractmethod
+    def finish(self) -> Scorer:
+        """The model that has learned from all the training rows."""
