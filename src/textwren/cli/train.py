@@ -37,7 +37,8 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     check_output(output, [arguments.data, arguments.dev, arguments.init])
     console.announce_compiling()
 
-    reading = given(arguments, LabelledReadOptions) | {"numeric": arguments.task == "regressor", "listener": console}
+    reading = given(arguments, LabelledReadOptions)
+    reading |= {"numeric": arguments.task == "regressor", "listener": console}
     examples = read_examples(arguments.data, **reading)
     dev = None
     if arguments.dev:

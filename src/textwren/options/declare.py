@@ -42,6 +42,8 @@ def flag(name: str) -> str:
 def check_value(name: str, spec: Option, value: Any) -> None:
     if spec.choices and value not in spec.choices:
         raise OptionError(f"{flag(name)} can't be {value!r}. Choose from {', '.join(spec.choices)}.")
+    if spec.type is bool and value not in (True, False):
+        raise OptionError(f"{flag(name)} takes True or False, not {value!r}.")
     if spec.type not in (int, float):
         return
     if isinstance(value, bool) or not hasattr(value, "__index__" if spec.type is int else "__float__"):
@@ -56,12 +58,13 @@ def check_value(name: str, spec: Option, value: Any) -> None:
 
 def settle(options: Any) -> dict[str, Any]:
     """Check every option and return the values, with the chosen model's defaults filled in."""
-    model = getattr(options, "model", "")
+    defaults: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(options)}
+    model: str = getattr(options, "model", None) or defaults.get("model", "")
     values = {}
     for name, spec in declared(options).items():
         value = getattr(options, name)
         if value is None:
-            values[name] = (spec.models or {}).get(model)
+            values[name] = (spec.models or {}).get(model, defaults[name])
             continue
         if spec.models is not None and model not in spec.models:
             raise OptionError(
@@ -69,7 +72,10 @@ def settle(options: Any) -> dict[str, Any]:
                 "Leave it out, or change --model."
             )
         if spec.many:
+            value = value.tolist() if hasattr(value, "tolist") else value
             value = list(value) if isinstance(value, list | tuple) else [value]
+            if not value:
+                raise OptionError(f"{flag(name)} can't be an empty list. Leave it out.")
         for item in value if spec.many else [value]:
             check_value(name, spec, item)
         values[name] = value

@@ -59,6 +59,16 @@ class TreeScorer(_Averager):
         self.leaves = Rows(*state["leaves"]).checked_matrix(count, self.outputs)
         if ((self.children >= 0) & (self.children <= np.arange(count)[:, None])).any():
             raise ValueError("its tree has a loop")
+        if not count or (self.children.shape, self.columns.shape, self.thresholds.shape) != (
+            (count, 2),
+            (count,),
+            (count,),
+        ):
+            raise ValueError("its tree has the wrong shape")
+        inner = self.children[:, 0] >= 0
+        for indexes, limit in ((self.children[inner], count), (self.columns[inner], state["width"])):
+            if ((indexes < 0) | (indexes >= limit)).any():
+                raise ValueError("its tree points outside itself")
 
     def means(self, matrix: Any) -> np.ndarray:
         nodes = np.zeros(matrix.shape[0], np.int64)
@@ -74,7 +84,7 @@ class NeighbourScorer(_Averager):
         from sklearn.neighbors import NearestNeighbors
 
         super().__init__(state, features)
-        count = len(state["weights"])
+        (count,) = state["weights"].shape
         self.targets = Rows(*state["targets"]).checked_matrix(count, self.outputs)
         metric = "cosine" if features else "euclidean"
         self.index = NearestNeighbors(n_neighbors=min(state["neighbours"], count), metric=metric, algorithm="brute")
@@ -122,7 +132,7 @@ class TreeLearner(_BaselineLearner):
             (DecisionTreeClassifier, targets.rows.columns) if is_hard else (DecisionTreeRegressor, targets.dense())
         )
         model = kind(max_depth=self.settings["max_depth"], random_state=self.settings["seed"])
-        tree = model.fit(matrix, wanted, targets.weights).tree_
+        tree = model.fit(matrix, wanted, targets.weights if targets.weights.any() else None).tree_
         leaves = model.apply(matrix)
         shares = targets.weights / np.maximum(np.bincount(leaves, targets.weights), 1e-30)[leaves]
         members = sparse.csr_array((shares, (leaves, np.arange(len(leaves)))), (tree.node_count, len(leaves)))

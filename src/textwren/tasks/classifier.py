@@ -171,6 +171,7 @@ class Classifier(Supervised, ClassifierOptions):
     def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray) -> dict[str, Any]:
         self._set_calibration(Calibration.fit(scores, targets))
         shares, truth, crossed = self._shares(scores), vars(self).pop("_truth")[rows], None
+        self.thresholds_ = None  # set on the instance, so that it replaces those of an earlier fit
         if self._labels.several:
             present = targets.dense() >= 0.5
             self.thresholds_ = best_thresholds(shares, present)
@@ -201,6 +202,9 @@ class Classifier(Supervised, ClassifierOptions):
             == len(self._labels.names) - self._labels.is_binary
         ):
             raise ValueError("its labels don't match its weights")
+        for each in (self._calibration.shifts, self.thresholds_):
+            if each is not None and each.shape != (self._scorer.outputs,):
+                raise ValueError("its calibration doesn't match its labels")
 
     def _facts(self) -> dict[str, Any]:
         return {**super()._facts(), "labels": self._labels.names, "multi_label": self._labels.several}

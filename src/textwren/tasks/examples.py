@@ -1,7 +1,8 @@
 """Labelled examples, from a file or from Python."""
 
+import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,24 +66,23 @@ def read_examples(
 
 def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, training: bool = True) -> Examples:
     """Check what a caller passed. Rows with no label, or in training with no text, are left out with a notice."""
-    if isinstance(texts, Examples) and labels is None and weights is None:
-        return texts
+    if isinstance(texts, Examples) and labels is None:
+        return texts if weights is None else replace(texts, weights=_row_weights(weights, len(texts)))
     if labels is None:
         raise DataError("Give the texts and their labels, or the result of textwren.read_examples(path).")
     inputs, label_table = texts if isinstance(texts, Texts) else as_inputs(texts), None
     if hasattr(labels, "toarray"):
         labels = labels.toarray()
-    if len(shape := getattr(labels, "shape", ())) == 2 and shape[1] > 1 and np.asarray(labels).dtype.kind in "biuf":
+    shape: Any = getattr(labels, "shape", ())
+    if len(shape) == 2 and shape[1] > 1 and np.asarray(labels).dtype.kind in "biuf":
         label_table = list(getattr(labels, "column_names", getattr(labels, "columns", range(shape[1]))))
     labels = as_list(labels, "labels")
     if count(inputs) != len(labels):
         raise DataError(f"There are {count(inputs):,} texts but {len(labels):,} labels. Give one label for each text.")
     if weights is not None:
-        weights = np.array(as_list(weights, "row weights"), np.float64)
-        if weights.shape != (len(labels),) or not (np.isfinite(weights) & (weights >= 0)).all():
-            raise DataError("Give one weight for each row, each a finite number that isn't negative.")
+        weights = _row_weights(weights, len(labels))
 
-    problems = {"no label": [row for row, label in enumerate(labels) if _is_blank(label)]}
+    problems = {"no label": [row for row, label in enumerate(labels) if is_blank(label)]}
     if training and isinstance(inputs, list):
         problems["no text"] = [row for row, text in enumerate(map(as_text, inputs)) if not text or text.isspace()]
     for problem, rows in problems.items():
@@ -103,7 +103,15 @@ def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, train
     return Examples(inputs, labels, weights, None, label_table)
 
 
-def _is_blank(label: Any) -> bool:
+def _row_weights(given: Any, rows: int) -> np.ndarray:
+    with contextlib.suppress(TypeError, ValueError):
+        weights = np.array(as_list(given, "row weights"), np.float64)
+        if weights.shape == (rows,) and (np.isfinite(weights) & (weights >= 0)).all():
+            return weights
+    raise DataError("Give one weight for each row, each a finite number that isn't negative.")
+
+
+def is_blank(label: Any) -> bool:
     if isinstance(label, str):
         return not label.strip()
     return not isinstance(label, list | tuple | set | frozenset | dict | np.ndarray) and is_missing(label)

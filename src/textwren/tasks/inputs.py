@@ -15,6 +15,8 @@ def as_list(values: Any, what: str) -> list[Any]:
     """The items of a list, an iterator, or a NumPy, pandas, Polars or Arrow column. A table gives its rows."""
     if type(values) is list:
         return values
+    if isinstance(values, np.ndarray | np.generic) and not values.ndim:
+        values = values.item()
     if isinstance(values, str | bytes | Mapping | set) or not (
         isinstance(values, Iterable) or hasattr(values, "shape")
     ):
@@ -58,8 +60,8 @@ def as_inputs(values: Any) -> Any:
 
 
 def _checked(matrix: Any, numbers: np.ndarray) -> Any:
-    if not np.isfinite(numbers).all():
-        raise DataError("The matrix holds NaN or infinity. Fill in or drop those values.")
+    if numbers.size and not -1e38 < float(numbers.min()) <= float(numbers.max()) < 1e38:  # learners use 32-bit floats
+        raise DataError("The matrix holds NaN, infinity or numbers beyond 1e38. Fill in, scale or drop those values.")
     if not matrix.shape[1]:
         raise DataError("The matrix has no columns.")
     return matrix

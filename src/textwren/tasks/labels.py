@@ -14,7 +14,7 @@ import numpy as np
 from textwren.data import Rows, offsets_of
 from textwren.errors import DataError, OptionError
 from textwren.progress import Listener
-from textwren.tasks.examples import Examples
+from textwren.tasks.examples import Examples, is_blank
 from textwren.training.targets import ANY_OF, ONE_OF, Targets
 
 MOST_LABELS = 20_000
@@ -53,6 +53,8 @@ class Shares:
                     row if type(row) is dict else dict.fromkeys(row if isinstance(row, _SEVERAL) else [row], 1)
                     for row in labels
                 ]
+                if blanks := [label for label in set().union(*rows) if is_blank(label)]:
+                    rows = [{label: row[label] for label in row if label not in blanks} for row in rows]
                 labels, lengths = list(chain.from_iterable(rows)), list(map(len, rows))
                 shares = np.array(list(chain.from_iterable(map(dict.values, rows))), np.float64)
             cleaned = {label: _clean(label) for label in dict.fromkeys(labels)}
@@ -132,12 +134,9 @@ class LabelSet:
 
     def number(self, label: Any) -> int | None:
         """A file's "1" or "true" is the 1 or True that the model was given in Python, and the other way round."""
-        number = self._numbers.get(label)
-        return (
-            self._numbers.get(str(label).lower() if isinstance(label, bool) else str(label))
-            if number is None
-            else number
-        )
+        text = str(label)
+        spellings = (label, text, text.lower(), text.upper()) if isinstance(label, bool) else (label, text)
+        return next((self._numbers[each] for each in spellings if each in self._numbers), None)
 
     @cached_property
     def _numbers(self) -> dict[Any, int]:

@@ -52,16 +52,17 @@ class Model(ABC):
     def _given(self) -> dict[str, Any]:
         """The options that aren't at their defaults."""
         defaults = type(self)().get_params()
-        return {name: value for name, value in self.get_params().items() if value != defaults[name]}
+        return {name: value for name, value in self.get_params().items() if _plain(value) != defaults[name]}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._given().items())})"
 
     def _note_settings(self) -> None:
         """Called when training ends: options may be changed afterwards, but the file must say what made the model."""
+        given = {name: value for name, value in self.get_params().items() if value is not None}
         self._settings = {
             name: _plain(value)
-            for name, value in self.get_params().items()
+            for name, value in (type(self)().get_params() | given).items()
             if name not in _NOT_SAVED and value is not None
         }
 
@@ -109,4 +110,4 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, os.PathLike):
         return os.path.basename(value)
-    return value.item() if isinstance(value, np.generic) else value
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value

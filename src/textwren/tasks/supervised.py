@@ -73,7 +73,7 @@ class Supervised(Model):
     def _train(self, parts: list[Examples], settings: dict[str, Any], listener: Listener) -> None:
         inputs, size = _joined_inputs(parts), len(parts[0])
         self._check_options(inputs, settings)
-        weights = np.concatenate([np.ones(len(part)) if part.weights is None else part.weights for part in parts])
+        weights = np.concatenate(list(map(_relative_weights, parts)))
         if not weights[:size].any():
             raise DataError("Every row has the weight 0, so there is nothing to learn from.")
         earlier = self._earlier(settings["init"])
@@ -202,6 +202,11 @@ class Supervised(Model):
             regressor_tags=None if is_classifier else RegressorTags(),
             input_tags=InputTags(one_d_array=True, sparse=True, string=True),
         )
+
+
+def _relative_weights(part: Examples) -> np.ndarray:
+    """At most 1, so that weights in any unit fit 32-bit floats."""
+    return np.ones(len(part)) if part.weights is None else part.weights / (part.weights.max() or 1)
 
 
 def _joined_inputs(parts: list[Examples]) -> Any:

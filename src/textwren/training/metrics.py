@@ -25,7 +25,7 @@ def overlap_scores(names: Sequence[Any], hits: np.ndarray, said: np.ndarray, tru
                 "f1": float(f1[i]),
                 "support": int(true[i]),
             }
-            for i in used
+            for i in used.tolist()
         ],
     }
 
