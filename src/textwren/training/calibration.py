@@ -30,10 +30,9 @@ def mean_loss(logits: np.ndarray, wanted: np.ndarray, weights: np.ndarray, kind:
 
 @dataclass
 class Calibration:
-    """Logits are `scale * (scores + shifts)`: one temperature for alternatives, and Platt's two numbers for each
-    independent label."""
+    """Logits are `scale * (scores + shifts)`: a temperature, and for independent labels also Platt's offset."""
 
-    scale: np.ndarray
+    scale: float
     shifts: np.ndarray
     loss: float = 0.0
     """The held-out loss that it reached."""
@@ -44,14 +43,14 @@ class Calibration:
     @classmethod
     def fit(cls, scores: np.ndarray, targets: Targets) -> "Calibration":
         """Fisher scoring on held-out scores. Weak priors keep a handful of rows from overturning the model."""
-        kind, result = targets.kind, cls(np.ones(1 if targets.kind == ONE_OF else targets.outputs), np.zeros(targets.outputs))
+        kind, result = targets.kind, cls(1.0, np.zeros(targets.outputs))
         if not targets.weights.any():
             return result
         chosen = np.arange(0, len(scores), 1 + scores.size // _MOST_CELLS)
         scores, targets = scores[chosen].astype(np.float64), targets[chosen]
         wanted, weights = targets.dense(), targets.weights / max(targets.weights.mean(), 1e-30)
         if kind == REAL:
-            return cls(result.scale, result.shifts, mean_loss(scores, wanted, weights, kind))
+            return cls(1.0, result.shifts, mean_loss(scores, wanted, weights, kind))
         if kind == ONE_OF:
             scores -= scores.mean(axis=1, keepdims=True)
         size = float(np.sqrt((scores**2).mean())) or 1.0
@@ -59,31 +58,32 @@ class Calibration:
 
         def objective(each: Calibration) -> float:
             each.loss = mean_loss(each.logits(scores), wanted, weights, kind)
-            priors = ((np.log(each.scale) - usual) ** 2).sum() + stiffness * (each.shifts**2).sum()
+            priors = (np.log(each.scale) - usual) ** 2 + stiffness * (each.shifts**2).sum()
             return each.loss * len(scores) + priors / 2
 
-        result.scale *= np.exp(usual)
+        result.scale = float(np.exp(usual))
         best = objective(result)
         for _ in range(50):
             logits = result.logits(scores)
             shares = probabilities(logits, kind)
             errors = (shares - wanted) * weights[:, None]
-            slope = (errors * logits).sum(axis=None if kind == ONE_OF else 0) + np.log(result.scale) - usual
+            slope = (errors * logits).sum() + np.log(result.scale) - usual
             if kind == ONE_OF:
                 centred = logits - (shares * logits).sum(axis=1, keepdims=True)
                 step = slope / ((shares * centred**2 * weights[:, None]).sum() + 1)
                 steps = np.zeros(targets.outputs)
             else:
-                # Each label has its own system of two equations.
+                # The shifts meet only the scale, so they can be eliminated from the Newton system.
                 spread = shares * (1 - shares) * weights[:, None]
                 slopes = result.scale * errors.sum(axis=0) + stiffness * result.shifts
                 own = result.scale**2 * spread.sum(axis=0) + stiffness
                 cross = result.scale * (spread * logits).sum(axis=0)
-                step = (slope - cross * slopes / own) / ((spread * logits**2).sum(axis=0) + 1 - cross**2 / own)
+                step = (slope - (cross * slopes / own).sum()) / (
+                    (spread * logits**2).sum() + 1 - (cross**2 / own).sum()
+                )
                 steps = (slopes - cross * step) / own
-            for length in 0.5 ** np.arange(20) :
-                lengths = length / np.maximum(1, abs(step))
-                trial = cls(result.scale * np.exp(-lengths * step), result.shifts - lengths * steps)
+            for length in 0.5 ** np.arange(20) / max(1, abs(step)):
+                trial = cls(float(result.scale * np.exp(-length * step)), result.shifts - length * steps)
                 if (value := objective(trial)) < best:
                     break
             else:
@@ -94,21 +94,14 @@ class Calibration:
         return result
 
 
-def f1_curves(shares: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Row `i` is each label's F1 if it is given to the `i + 1` rows where it is likeliest."""
-    hits = np.take_along_axis(present, np.argsort(-shares, axis=0, kind="stable"), axis=0).cumsum(axis=0)
-    return 2 * hits / (np.arange(1, len(shares) + 1)[:, None] + present.sum(axis=0))
-
-
 def best_thresholds(shares: np.ndarray, present: np.ndarray) -> np.ndarray:
     """For each label, the probability from which saying yes gives the best F1 on held-out rows.
 
-    The peak of an F1 curve moves from sample to sample, so cut-offs are averaged by how near they come to it. A label
-    with few held-out examples stays near one half.
+    For calibrated probabilities that is half of the best F1 (Lipton and others, 2014), which varies less from sample
+    to sample than the place of the peak does. A label with few examples leans on the others.
     """
-    if not len(shares):
-        return np.full(shares.shape[1], 0.5)
-    positives, curves, ranked = present.sum(axis=0), f1_curves(shares, present), -np.sort(-shares, axis=0)
-    cutoffs = (ranked + np.vstack([ranked[1:], ranked[-1:] / 2])) / 2
-    nearness = np.exp(4 * np.sqrt(positives) * (curves - curves.max(axis=0))) / np.arange(1, len(shares) + 1)[:, None]
-    return (np.average(cutoffs, axis=0, weights=nearness) * positives + 0.25) / (positives + 0.5)
+    positives = present.sum(axis=0)
+    hits = np.take_along_axis(present, np.argsort(-shares, axis=0, kind="stable"), axis=0).cumsum(axis=0)
+    best = (2 * hits / (np.arange(1, len(shares) + 1)[:, None] + positives)).max(axis=0, initial=0)
+    typical = np.average(best, weights=positives) if positives.any() else 1.0
+    return (best * positives + typical * 5) / (positives + 5) / 2
