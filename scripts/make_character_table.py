@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "src"))
 from textwren.text import characters
 
 UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "BOPOMOFO", "THAI", "LAO", "KHMER", "MYANMAR", "YI ")
-LOOKALIKES = dict.fromkeys("‘’ʼ´", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑", "-") | {"İ": "i"}
+LOOKALIKES = dict.fromkeys("‘’ʼ´", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑", "-")
 
 
 def spelling(character: str) -> str:

@@ -23,7 +23,7 @@ def test_a_known_offset_is_recovered():
     scores = chance.normal(size=COUNT)
     labels = chance.random(COUNT) < expit(3 * (scores - 0.5))
     found = Calibration.fit(scores[:, None], Targets.single(ANY_OF, labels, np.ones(COUNT)))
-    assert (found.scale, *found.shifts) == pytest.approx((3, -0.5), rel=0.07)
+    assert (*found.scale, *found.shifts) == pytest.approx((3, -0.5), rel=0.07)
 
 
 def test_rows_with_no_weight_teach_nothing():

@@ -12,6 +12,7 @@ from textwren.errors import DataError
 
 MAX_TEXT_BYTES = 100_000_000
 SPILL_BYTES = 256 << 20
+_BYTE, _INT64 = np.dtype(np.uint8), np.dtype(np.int64)
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
@@ -80,9 +81,17 @@ class Texts:
         buffer = b"".join(encoded)
         if len(buffer) > MAX_TEXT_BYTES and (longest := max(map(len, encoded))) > MAX_TEXT_BYTES:
             raise DataError(f"A text has {longest:,} bytes, and the limit is {MAX_TEXT_BYTES:,}. Split it into parts.")
-        if len(encoded) == 1:  # one call per text can't afford the general way
-            return cls(np.frombuffer(buffer, np.uint8), np.array((0, len(buffer))))
         return cls(np.frombuffer(buffer, np.uint8), offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded))))
+
+    @classmethod
+    def one(cls, text: str) -> "Texts":
+        """The same for one string, in a fraction of the time."""
+        buffer = text.encode("utf-8", "surrogatepass")
+        if len(buffer) > MAX_TEXT_BYTES:
+            return cls.pack([text])
+        offsets = np.zeros(2, _INT64)
+        offsets[1] = len(buffer)
+        return cls(np.frombuffer(buffer, _BYTE), offsets)
 
     @classmethod
     def join(cls, batches: Iterable["Texts"]) -> "Texts":
@@ -148,7 +157,8 @@ class Rows(NamedTuple):
     @classmethod
     def build(cls, offsets: Any, columns: Any, values: Any) -> "Rows":
         unsigned = np.ascontiguousarray(columns, np.int32).view(np.uint32)  # so kernels don't test for wrap-around
-        return cls(*map(frozen, (np.asarray(offsets, np.int64), unsigned, np.ascontiguousarray(values, np.float32))))
+        offsets, values = np.asarray(offsets, np.int64), np.ascontiguousarray(values, np.float32)
+        return cls(frozen(offsets), frozen(unsigned), frozen(values))
 
     @classmethod
     def of(cls, matrix: Any) -> "Rows":

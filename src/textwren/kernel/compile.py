@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numba.extending
 from numba.core import event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
@@ -51,7 +52,23 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It allocates nothing, so it can skip reference counting."""
-    return numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_FLAGS)(function)
+    flags = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": "keep_apart" not in function.__code__.co_names}
+    return numba.njit(**flags, **_FLAGS)(function)  # type: ignore[call-overload]
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """Declare a function that writes its own LLVM instructions."""
+    return numba.extending.intrinsic(function)
+
+
+@intrinsic
+def keep_apart(typing: Any) -> Any:
+    """Called in a helper, stops it from being inlined, so that its hot loop has the registers to itself."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.function.attributes.add("noinline")
+
+    return numba.types.void(), build
 
 
 def on_first_compile(callback: Callable[[], None]) -> None:

@@ -10,7 +10,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from textwren.kernel.compile import intrinsic
 
 LANES = 8
 _INT = ir.IntType(32)
@@ -104,7 +106,7 @@ def _define(operators: tuple[Any, ...], instruction: str) -> None:
         return (lambda left, right: apply(left, right)) if left == right == _lanes else None
 
     for each in operators:
-        overload(each, jit_options={"forceinline": True, "no_cfunc_wrapper": True})(choose)
+        overload(each, jit_options={"forceinline": True})(choose)
 
 
 _define((operator.add, operator.iadd), "fadd")

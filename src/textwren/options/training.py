@@ -50,7 +50,10 @@ class RegressorOptions(TrainOptions):
         models=dict.fromkeys(("linear", "tree", "knn"), "tfidf"),
     )
     standardize: bool | None = option(
-        "bring a numeric matrix's columns to a like size (default: yes)", bool, models=LINEAR, python_only=True
+        "bring a numeric matrix's columns to a like size (default: yes)",
+        bool,
+        models=dict.fromkeys(("linear", "tree", "knn")),
+        python_only=True,
     )
 
     penalty: str | None = option(

@@ -13,7 +13,7 @@ from textwren.shallow.losses import LOGISTIC, SQUARED, row_loss
 from textwren.shallow.recipes import choose_features
 from textwren.shallow.sparse_scorer import SparseScorer
 from textwren.text.features import Features
-from textwren.text.ngrams import AVERAGE
+from textwren.text.ngrams import AVERAGE, PRESENCE
 from textwren.threads import thread_map
 from textwren.training.learner import Problem, Scorer
 from textwren.training.loop import EpochLearner, Run
@@ -21,12 +21,13 @@ from textwren.training.targets import ONE_OF, REAL
 
 _MOST_WEIGHTS = 1 << 26
 _BLOCK_ROWS, _WINDOW_ROWS = 64, 1 << 18
-TUNE = dict(rate=0.1, init=1.0, out=1.0, floor=1e-6)
+_RATE, _OUTPUT_RATE = 1.5, 0.5
+_SUBWORD_WEIGHT = 0.2
 
 
 @kernel
 def _visit(
-    x: Rows, order: np.ndarray, targets: Rows, weights: np.ndarray, loss: int, joint: bool, layers: Any, rates: Any,
+    x: Rows, order: np.ndarray, targets: Rows, weights: np.ndarray, loss: int, joint: bool, layers: Any, rate: float,
     out: np.ndarray,
 ) -> float:  # fmt: skip
     """Score the rows into `out` or, if that is empty, learn from them and return the sum of their losses.
@@ -65,7 +66,7 @@ def _visit(
             if abs(slope) < 1e-3:
                 continue
             output_sums[k] += slope * slope
-            step = -rates[1] * slope / math.sqrt(output_sums[k])
+            step = -_OUTPUT_RATE * slope / math.sqrt(output_sums[k])
             bias[k] += step
             for d in range(0, size, LANES):
                 store(back, d, load(back, d) + load(output, k * size + d) * spread(slope))
@@ -79,7 +80,7 @@ def _visit(
             column, value = x.columns[np.uint64(j)], x.values[np.uint64(j)]
             seen = embedding_sums[column] + square * value * value
             embedding_sums[column] = seen
-            step = -rates[0] * value / math.sqrt(seen + rates[2])
+            step = -rate * value / math.sqrt(seen + np.float32(2) * value * value + np.float32(1e-30))
             for d in range(0, size, LANES):
                 store(embeddings, column * size + d, load(embeddings, column * size + d) + load(back, d) * spread(step))
     return losses
@@ -95,6 +96,9 @@ class BagScorer(Scorer):
 
     def scores(self, inputs: Any) -> np.ndarray:
         return self._folded.scores(inputs)
+
+    def best(self, text: str, boundary: float) -> int:
+        return self._folded.best(text, boundary)
 
     def evidence(self, inputs: Any, directions: np.ndarray) -> Any:
         return self._folded.evidence(inputs, directions)
@@ -120,9 +124,7 @@ class BagLearner(EpochLearner):
         size = self.settings["dimensions"] or min(64, max(16, outputs))
         self.size = self.earlier.scorer.output.shape[1] if self.earlier else -(-size // LANES) * LANES
         kept = self.earlier.scorer.features if self.earlier else None
-        self.features = choose_features(
-            problem, TUNE.get("weighting", 0), TUNE.get("norm", AVERAGE), _MOST_WEIGHTS // self.size, kept
-        )
+        self.features = choose_features(problem, PRESENCE, AVERAGE, _SUBWORD_WEIGHT, _MOST_WEIGHTS // self.size, kept)
         self.x = self.features.rows(problem.inputs, self.settings["threads"], problem.listener)
         # Little data needs many epochs before its held-out score means anything.
         self.least_epochs = min(self.most_epochs, -(-3000 // problem.training_rows))
@@ -139,7 +141,7 @@ class _BagRun(Run):
         # Embeddings start at zero, so a feature that was seldom seen adds little.
         embeddings, bias = np.zeros((count, size), np.float32), np.zeros(outputs, np.float32)
         output = self.random.standard_normal((outputs, size), np.float32)
-        output *= TUNE["init"] / np.linalg.norm(output, axis=1, keepdims=True)
+        output /= np.linalg.norm(output, axis=1, keepdims=True)
         if earlier := learner.earlier:
             embeddings[: len(earlier.scorer.embeddings)] = earlier.scorer.embeddings
             embeddings = learner.features.unfolded(embeddings, len(earlier.scorer.embeddings))
@@ -148,8 +150,8 @@ class _BagRun(Run):
 
     def _visit(self, order: np.ndarray, out: np.ndarray) -> float:
         learner, targets = self.learner, self.learner.problem.targets
-        loss, rate = SQUARED if targets.kind == REAL else LOGISTIC, learner.settings["learning_rate"] or TUNE["rate"]
-        rates = np.float32(rate), np.float32(TUNE["out"]), np.float32(TUNE["floor"])
+        loss = SQUARED if targets.kind == REAL else LOGISTIC
+        rate = np.float32(learner.settings["learning_rate"] or _RATE)
         return _visit(
             learner.x,
             frozen(order),
@@ -158,7 +160,7 @@ class _BagRun(Run):
             loss,
             targets.kind == ONE_OF,
             self.layers,
-            rates,
+            rate,
             out,
         )
 
@@ -173,7 +175,7 @@ class _BagRun(Run):
 
     def epoch(self) -> float:
         problem, threads = self.learner.problem, self.learner.settings["threads"]
-        parts = np.array_split(self._shuffled(), -(-len(self.rows) // 4096))
+        parts = np.array_split(self._shuffled(), threads * -(-len(self.rows) // (4096 * threads)))
         nothing, losses = np.empty((0, 0), np.float32), 0.0
         for done, loss in enumerate(thread_map(lambda part: self._visit(part, nothing), parts, threads)):
             problem.listener.progress("Training", done + 1, len(parts))

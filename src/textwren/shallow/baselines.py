@@ -9,6 +9,7 @@ from scipy import sparse
 from textwren.data import Rows, Texts
 from textwren.shallow.recipes import features_in_memory
 from textwren.text.features import Features
+from textwren.training.columns import Standardizer
 from textwren.training.learner import Learner, Problem, Scorer
 from textwren.training.splits import Fold
 from textwren.training.targets import ONE_OF, REAL, Targets
@@ -36,9 +37,9 @@ class _Averager(Scorer):
         return np.log(means + _FLOOR) - (0 if self.kind == ONE_OF else np.log(1 - means + _FLOOR))
 
     def scores(self, inputs: Any) -> np.ndarray:
-        return self.matrix_scores(
-            self.features.matrix(inputs) if self.features else sparse.csr_array(inputs, dtype="f4")
-        )
+        if self.features:
+            return self.matrix_scores(self.features.matrix(inputs))
+        return self.matrix_scores(sparse.csr_array(Standardizer(**self._state["standard"]).apply(inputs), dtype="f4"))
 
     def facts(self) -> dict[str, Any]:
         return {"features": self._state["width"], **(self.features.extractor.facts() if self.features else {})}
@@ -104,7 +105,8 @@ class _BaselineLearner(Learner):
             self.features, rows = features_in_memory(problem, 500_000, 100)
             self.matrix = rows.matrix(len(self.features.keys))
         else:
-            self.matrix = sparse.csr_array(problem.inputs, dtype=np.float32)
+            self.standard = Standardizer.fit(problem.inputs[: problem.training_rows], self.settings["standardize"])
+            self.matrix = sparse.csr_array(self.standard.apply(problem.inputs), dtype=np.float32)
 
     @abstractmethod
     def fit(self, matrix: Any, targets: Targets, state: dict[str, Any]) -> _Averager: ...
@@ -112,7 +114,8 @@ class _BaselineLearner(Learner):
     def _fit_rows(self, rows: np.ndarray) -> _Averager:
         self.problem.listener.progress("Training", 0)
         targets = self.problem.targets[rows]
-        state = {"outputs": targets.outputs, "target_kind": targets.kind, "width": self.matrix.shape[1]}
+        state: dict[str, Any] = {"outputs": targets.outputs, "target_kind": targets.kind, "width": self.matrix.shape[1]}
+        state["standard"] = None if self.features else self.standard.state()
         return self.fit(self.matrix[rows], targets, state)
 
     def validate(self, folds: list[Fold]) -> np.ndarray:

@@ -15,11 +15,12 @@ from textwren.data import Rows, Texts
 from textwren.errors import OptionError
 from textwren.shallow import dual, primal
 from textwren.shallow.losses import LOSSES, SQUARED
-from textwren.shallow.matrix_scorer import MatrixScorer, standardized
+from textwren.shallow.matrix_scorer import MatrixScorer
 from textwren.shallow.recipes import features_in_memory
 from textwren.shallow.sparse_scorer import SparseScorer
 from textwren.threads import thread_map
 from textwren.training.calibration import Calibration
+from textwren.training.columns import Standardizer
 from textwren.training.learner import Learner, Problem, Scorer
 from textwren.training.splits import Fold
 from textwren.training.targets import ONE_OF, REAL, Targets
@@ -63,11 +64,9 @@ class LinearLearner(Learner):
             self.features, self.x = features_in_memory(problem, limit, per_weight * targets.outputs)
             self.width = len(self.features.keys)
         else:
-            matrix, self.width = problem.inputs, problem.inputs.shape[1]
-            self.centres, self.units = np.zeros(self.width), np.ones(self.width)
-            if settings["standardize"] is not False:
-                matrix, self.centres, self.units = standardized(matrix, problem.training_rows)
-            self.x = Rows.of(sparse.csr_array(matrix))
+            self.width = problem.inputs.shape[1]
+            self.columns = Standardizer.fit(problem.inputs[: problem.training_rows], settings["standardize"])
+            self.x = Rows.of(sparse.csr_array(self.columns.apply(problem.inputs)))
         self.matrix = self.x.matrix(self.width)
 
         blend, given = settings.get("naive_bayes"), settings["cost"]
@@ -93,7 +92,7 @@ class LinearLearner(Learner):
                 parts.append(np.stack(columns, axis=1))
             scores = np.concatenate(parts)  # rows, outputs, models
             for blend in self.blends if enough else self.blends[:1]:
-                loss = Calibration.fit(blended := scores @ self._shares(blend), held).loss
+                loss = Calibration.fit_undamped(blended := scores @ self._shares(blend), held).loss
                 self.problem.history.append({"cost": cost, "naive_bayes": blend, "held_out_loss": loss})
                 if loss < best or not len(best_scores):
                     best, best_scores, self.cost, self.blend = loss, blended, cost, blend
@@ -114,8 +113,8 @@ class LinearLearner(Learner):
         slopes, bias = weights[:, :-1].T, weights[:, -1]
         if self.features:
             return SparseScorer.of(self.features, self.features.expansion @ slopes, bias)
-        slopes = slopes / self.units[:, None]
-        return MatrixScorer(slopes, bias - self.centres @ slopes)
+        slopes = slopes / self.columns.units[:, None]
+        return MatrixScorer(slopes, bias - self.columns.centres @ slopes)
 
     def _shares(self, blend: float) -> np.ndarray:
         return np.array([1 - blend, blend] if any(self.blends) else [1], np.float32)

@@ -14,6 +14,7 @@ from textwren.training.learner import Problem
 
 _SMALL_BYTES = 2_000_000
 _SHORT_TEXT_BYTES = 500
+_CHARACTER_WEIGHT = 0.45  # a word has many character n-grams, which would otherwise drown it
 
 
 def _sample(texts: Texts) -> Texts:
@@ -33,7 +34,7 @@ def _char_range(given: list[int] | None, default: bool) -> tuple[int, int]:
 
 
 def choose_features(
-    problem: Problem, weighting: int, scaling: int, limit: int, kept: Features | None = None, subwords: bool = True
+    problem: Problem, weighting: int, scaling: int, char_weight: float, limit: int, kept: Features | None = None
 ) -> Features:
     """At most `limit` word n-grams and their character n-grams, from the training rows alone."""
     settings, texts = problem.settings, problem.inputs[: problem.training_rows]
@@ -48,14 +49,17 @@ def choose_features(
         cheap = texts.size < max(_SMALL_BYTES, _SHORT_TEXT_BYTES * len(texts))
         recipe = [
             order,
-            *_char_range(settings["char_ngrams"], subwords and cheap and unspaced < 0.7),
+            *_char_range(settings["char_ngrams"], cheap and unspaced < 0.7),
             weighting,
             scaling,
         ]
     problem.listener.progress("Counting n-grams", 0)
     census = Census.take(texts, tokenizer, recipe[WORD_ORDER], limit, settings["threads"])
     min_count = settings["min_count"] or (1 if texts.size < _SMALL_BYTES else 2)
-    return Features.choose(texts, census.commonest(min_count, limit), tokenizer, recipe, kept)
+    chosen = census.commonest(min_count, limit)
+    if not len(chosen.keys):
+        raise DataError(f"No word is in {min_count} or more of the texts. Check the text column, or lower --min-count.")
+    return Features.choose(texts, chosen, tokenizer, recipe, char_weight, kept)
 
 
 def features_in_memory(problem: Problem, limit: int, bytes_per_feature: int) -> tuple[Features, Rows]:
@@ -63,7 +67,9 @@ def features_in_memory(problem: Problem, limit: int, bytes_per_feature: int) -> 
     texts, settings = problem.inputs, problem.settings
     _check_memory(problem, texts.size)  # known at once; a text's features never take less
     weighting = WEIGHTINGS.index(settings["weighting"])
-    features = choose_features(problem, weighting, UNIT_LENGTH if weighting == TFIDF else UNSCALED, limit)
+    features = choose_features(
+        problem, weighting, UNIT_LENGTH if weighting == TFIDF else UNSCALED, _CHARACTER_WEIGHT, limit
+    )
     sample = _sample(texts)
     entries = features.matrix(sample).nnz / max(sample.size, 1) * texts.size
     _check_memory(problem, 12 * entries + 100 * len(texts) + bytes_per_feature * len(features.keys))

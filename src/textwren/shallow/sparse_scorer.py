@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textwren.data import Texts, frozen
+from textwren.data import MAX_TEXT_BYTES, Texts, frozen
 from textwren.kernel.compile import kernel
 from textwren.kernel.lanes import LANES, load, prefetch, spread, store
 from textwren.text.features import Extractor, Features
@@ -28,19 +28,34 @@ def _score(
     for text in range(len(offsets) - 1):
         stop = describe(buffer, offsets[text], offsets[text + 1], characters, recipe, slots, scratch, found)
         squares = np.float32(0)
-        for i in range(1, stop):
+        for i in range(np.uint64(1), np.uint64(stop)):
             at = np.uint64(rows[i]) * np.uint64(width)
             prefetch(table, at + np.uint64(width - 1))
             squares += (np.float32(table[at]) * values[i]) ** 2
         # Lanes past the end of a row read the next one, and are never used.
         for first in range(1, width, LANES):
             total = spread(0)
-            for i in range(1, stop):
+            for i in range(np.uint64(1), np.uint64(stop)):
                 total += load(table, rows[i] * width + first) * spread(values[i])
             store(sums, first, total)
         scale = length_scale(np.float64(squares * affine[0, 0] ** 2), recipe)
         for k in range(1, width):
             out[text, k - 1] = sums[k] * affine[0, k] * scale + affine[1, k]
+
+
+@kernel
+def _best_output(
+    text: bytes, characters: np.ndarray, recipe: np.ndarray, slots: np.ndarray, table: np.ndarray, affine: np.ndarray,
+    boundary: float,
+) -> int:  # fmt: skip
+    """`_score` for one text. Making its arrays here takes a fraction of the time that Python needs."""
+    offsets, out = np.empty(2, np.int64), np.empty((1, affine.shape[1] - 1), np.float32)
+    offsets[0], offsets[1] = 0, len(text)
+    _score(np.frombuffer(text, np.uint8), offsets, characters, recipe, slots, table, affine, out)
+    best = 0
+    for k in range(1, out.shape[1]):
+        best = k if out[0, k] > out[0, best] else best
+    return best if out.shape[1] > 1 else int(out[0, 0] > boundary)
 
 
 class SparseScorer(Scorer):
@@ -86,6 +101,11 @@ class SparseScorer(Scorer):
         out = np.empty((len(inputs.offsets) - 1, self.outputs), np.float32)
         _score(inputs.buffer, inputs.offsets, *self._arrays, out)
         return out
+
+    def best(self, text: str, boundary: float) -> int:
+        if 4 * len(text) > MAX_TEXT_BYTES:
+            return super().best(text, boundary)
+        return _best_output(text.encode("utf-8", "surrogatepass"), *self._arrays, boundary)
 
     def evidence(self, inputs: Texts, directions: np.ndarray) -> list[Evidence]:
         found = self.extractor.find(inputs)

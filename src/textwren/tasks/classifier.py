@@ -17,7 +17,7 @@ from textwren.tasks.examples import Examples
 from textwren.tasks.labels import LabelSet, Shares
 from textwren.tasks.supervised import Supervised
 from textwren.training import metrics
-from textwren.training.calibration import Calibration, best_thresholds, probabilities
+from textwren.training.calibration import Calibration, best_thresholds, f1_curves, probabilities
 from textwren.training.targets import Targets
 
 
@@ -40,7 +40,11 @@ class Classifier(Supervised, ClassifierOptions):
     def predict(self, texts: Any, *, min_probability: float | None = None) -> Any:
         """A label for each text, or a list of labels for each. Below `min_probability` the label is None."""
         if min_probability is None and self.thresholds_ is None:
-            return self._apply(self._best_labels, texts)
+            text = texts[0] if type(texts) is list and len(texts) == 1 else texts
+            if type(text) is not str or not self._takes_texts:
+                return self._apply(self._best_labels, texts)
+            best = self._scorer.best(text, self._boundary)
+            return self._labels.array[best] if text is texts else self._labels.array[best : best + 1].copy()
         settle(PredictOptions(min_probability=min_probability))
         shares = self.predict_proba([texts] if isinstance(texts, str) else texts)
         names = self._labels.names
@@ -82,9 +86,8 @@ class Classifier(Supervised, ClassifierOptions):
         return self.evaluate(texts, labels)["accuracy"]
 
     def _best_labels(self, scores: np.ndarray) -> np.ndarray:
-        if scores.shape[1] == 1:
-            return self._labels.array.take(scores[:, 0] > self._boundary)
-        return self._labels.array.take(scores.argmax(1))
+        is_binary = scores.shape[1] == 1
+        return self._labels.array.take(scores[:, 0] > np.float64(self._boundary) if is_binary else scores.argmax(1))
 
     def _shares(self, scores: np.ndarray) -> np.ndarray:
         shares = probabilities(self._calibration.logits(scores), self._labels.kind)
@@ -98,7 +101,8 @@ class Classifier(Supervised, ClassifierOptions):
         return said & (shares >= (floor or 0))
 
     def _results(self, inputs: Any, top: int | None, min_probability: float | None, explain: bool | None) -> list[Any]:
-        shares, names = self._shares(self._scorer.scores(inputs)), self._labels.names
+        scores = self._scorer.scores(inputs)
+        shares, names = self._shares(scores), self._labels.names
         shown, best = shares.round(6), shares.argmax(axis=1)
         if self.thresholds_ is None:
             labels: list[Any] = [names[number] for number in best.tolist()]
@@ -122,7 +126,7 @@ class Classifier(Supervised, ClassifierOptions):
             else:
                 others = np.where(chosen, 0, shares + 1e-12)
                 directions = chosen - others / others.sum(axis=1, keepdims=True)
-            directions = directions[:, -self._scorer.outputs :] * self._calibration.scale
+            directions = directions[:, -self._scorer.outputs :] * self._calibration.slopes(scores)
             for result, evidence in zip(results, self._evidence(inputs, directions), strict=True):
                 result["evidence"] = evidence
         return results
@@ -160,16 +164,15 @@ class Classifier(Supervised, ClassifierOptions):
     def _judge(self, scores: np.ndarray, targets: Targets) -> float:
         """Weighted accuracy or, with several labels a text, macro F1 at the best thresholds."""
         if self._labels.several:
-            shares, present = probabilities(scores, targets.kind), targets.dense() >= 0.5
-            return float(2 * best_thresholds(shares, present).mean())
+            return float(f1_curves(scores, targets.dense() >= 0.5).max(axis=0).mean())
         if self._labels.is_binary:
             right = np.where(scores > 0, targets.dense(), 1 - targets.dense())[:, 0]
         else:
             right = targets.rows.matrix(targets.outputs)[np.arange(len(scores)), scores.argmax(axis=1)]
         return float((right * targets.weights).sum() / max(targets.weights.sum(), 1e-30))
 
-    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray) -> dict[str, Any]:
-        self._set_calibration(Calibration.fit(scores, targets))
+    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float) -> dict[str, Any]:
+        self._set_calibration(Calibration.fit(scores, targets, distinct))
         shares, truth, crossed = self._shares(scores), vars(self).pop("_truth")[rows], None
         self.thresholds_ = None  # set on the instance, so that it replaces those of an earlier fit
         if self._labels.several:
@@ -184,10 +187,10 @@ class Classifier(Supervised, ClassifierOptions):
         return {name: scored[name] for name in ("accuracy", "macro_f1", "micro_f1")}
 
     def _set_calibration(self, calibration: Calibration) -> None:
-        self._calibration, self._boundary = calibration, -calibration.shifts[:1]
+        self._calibration, self._boundary = calibration, -float(calibration.shifts[0])
 
     def _learned(self) -> dict[str, Any]:
-        calibration = {"scale": self._calibration.scale, "shifts": self._calibration.shifts}
+        calibration = dataclasses.asdict(self._calibration)
         decision = {"calibration": calibration, "thresholds": self.thresholds_, "never_none": self._never_none}
         return {**super()._learned(), "labels": dataclasses.asdict(self._labels), **decision}
 
@@ -195,6 +198,7 @@ class Classifier(Supervised, ClassifierOptions):
         super()._restore(learned)
         self._labels = LabelSet(**learned["labels"])
         self._set_calibration(Calibration(**learned["calibration"]))
+        np.broadcast_to(self._calibration.scale, self._scorer.outputs)  # raises ValueError if they don't fit
         self.thresholds_, self._never_none = learned["thresholds"], learned["never_none"]
         if (
             not self._scorer.outputs

@@ -90,7 +90,7 @@ class Regressor(Supervised, RegressorOptions):
         errors = (scores[:, 0] - targets.rows.values) ** 2
         return float(1 - (errors * targets.weights).sum() / max(targets.weights.sum(), 1e-30))
 
-    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray) -> dict[str, Any]:
+    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float) -> dict[str, Any]:
         return number_scores(self._values(targets.dense()), self._values(scores)) if len(rows) else {}
 
     def _learned(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What `Classifier` and `Regressor` share: the course of training, and scoring on the threads."""
 
 import dataclasses
+import os
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable
@@ -36,6 +37,7 @@ class Supervised(Model):
     columns_: Columns | None
     """The columns of the training file."""
     _scorer: Scorer
+    _takes_texts = False
 
     @abstractmethod
     def _targets(self, parts: list[Examples], weights: np.ndarray, earlier: Any, listener: Listener) -> Targets:
@@ -48,7 +50,7 @@ class Supervised(Model):
     def _judge(self, scores: np.ndarray, targets: Targets) -> float: ...
 
     @abstractmethod
-    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray) -> dict[str, Any]:
+    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float) -> dict[str, Any]:
         """Fit whatever turns scores into answers, on held-out rows, and return their metrics. There may be no rows."""
 
     def fit(
@@ -86,18 +88,24 @@ class Supervised(Model):
         )
         learner = resolve(LEARNERS[settings["model"]])(problem)
 
+        groups = _groups(inputs, settings["threads"])
         if len(parts) > 1:
             folds, method = [Fold(np.arange(size), np.arange(size, len(targets)))], "the dev set"
         else:
-            folds = folds_of(_groups(inputs, settings["threads"]), targets.strata(), settings["seed"])
+            folds = folds_of(groups, targets.strata(), settings["seed"])
             method = f"{len(folds)}-fold cross-validation" if len(folds) > 1 else "a held-out part"
         held = np.concatenate([np.zeros(0, np.int64), *(fold.held for fold in folds)])
         scores = learner.validate(folds) if folds else np.zeros((0, targets.outputs))
-        metrics = self._conclude(np.nan_to_num(scores), targets[held], held)
+        metrics = self._conclude(
+            np.nan_to_num(scores), targets[held], held, len(np.unique(groups[held])) / max(len(held), 1)
+        )
         self.held_out_ = {"method": method, "rows": len(held), **metrics} if folds else None
-        self._scorer = learner.finish()
+        self._use(learner.finish())
         self.columns_, self._rows, self.history_ = parts[0].columns, size, problem.history
         self._note_settings()
+
+    def _use(self, scorer: Scorer) -> None:
+        self._scorer, self._takes_texts = scorer, scorer.width is None
 
     def _check_options(self, inputs: Any, settings: dict[str, Any]) -> None:
         params, is_text = self.get_params(), isinstance(inputs, Texts)
@@ -115,6 +123,8 @@ class Supervised(Model):
     def _earlier(self, init: Any) -> Any:
         from textwren.tasks.loading import load
 
+        if not isinstance(init, str | os.PathLike | Model | None):
+            raise OptionError(f"--init takes a model or the path of one, not {init!r}.")
         earlier = init if init is None or isinstance(init, Model) else load(init)
         if earlier is not None:
             earlier._check_fitted()
@@ -141,11 +151,10 @@ class Supervised(Model):
     def _apply(self, decode: Callable[[np.ndarray], np.ndarray], values: Any) -> Any:
         """`decode` of the raw scores, with a row for each input. A bare string gives its one row."""
         is_string = isinstance(values, str)
-        if is_string or (type(values) is list and len(values) == 1 and isinstance(values[0], str)):
-            scorer = self.__dict__.get("_scorer")
-            if scorer and scorer.width is None:  # one call per text has no time for chunks and threads
-                decoded = decode(scorer.scores(Texts.pack([values] if is_string else values)))
-                return decoded[0] if is_string else decoded
+        # One call per text has no time for chunks and threads.
+        if self._takes_texts and (is_string or (type(values) is list and len(values) == 1 and type(values[0]) is str)):
+            decoded = decode(self._scorer.scores(Texts.one(values if is_string else values[0])))
+            return decoded[0] if is_string else decoded
         parts = self._map(lambda inputs: decode(self._scorer.scores(inputs)), [values] if is_string else values)
         return np.concatenate(parts) if parts else decode(np.zeros((0, self._scorer.outputs), np.float32))
 
@@ -182,7 +191,7 @@ class Supervised(Model):
         return {"scorer": self._scorer.state(), "held_out": self.held_out_, "columns": columns, "rows": self._rows}
 
     def _restore(self, learned: dict[str, Any]) -> None:
-        self._scorer = resolve(SCORERS[learned["scorer"]["kind"]]).from_state(learned["scorer"])
+        self._use(resolve(SCORERS[learned["scorer"]["kind"]]).from_state(learned["scorer"]))
         self.held_out_, self._rows = learned["held_out"], learned["rows"]
         self.columns_ = learned["columns"] and Columns(**learned["columns"])
 

@@ -24,7 +24,6 @@ from textwren.threads import thread_map
 
 WEIGHTINGS = ("presence", "counts", "tfidf")
 CHUNK_BYTES = 1 << 17
-_CHARACTER_WEIGHT = 0.45  # a word has many character n-grams, which would otherwise drown it
 
 
 class Found(NamedTuple):
@@ -90,7 +89,13 @@ class Features:
 
     @classmethod
     def choose(
-        cls, texts: Texts, census: "Census", tokenizer: Tokenizer, recipe: Any, kept: "Features | None" = None
+        cls,
+        texts: Texts,
+        census: "Census",
+        tokenizer: Tokenizer,
+        recipe: Any,
+        char_weight: float,
+        kept: "Features | None" = None,
     ) -> "Features":
         """The n-grams of a census and the character n-grams of its words, in rows after those of `kept`."""
         from scipy import sparse
@@ -111,7 +116,7 @@ class Features:
         owner, grams = owner[shared], vocabulary.add(key[shared])
 
         size = vocabulary.size
-        weights = np.where(vocabulary.keys & ORDER_BITS == 0, _CHARACTER_WEIGHT, 1).astype(np.float32)
+        weights = np.where(vocabulary.keys & ORDER_BITS == 0, char_weight, 1).astype(np.float32)
         weights[0] = recipe[SCALING] == UNIT_LENGTH  # unknown words make a text longer, and so less certain
         if recipe[WEIGHTING] == TFIDF:
             counts = np.bincount(rows, census.counts, size) + np.bincount(grams, census.counts[owner], size)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textwren.kernel.compile import helper, kernel
+from textwren.kernel.compile import helper, keep_apart, kernel
 from textwren.kernel.hashing import STEP, mix
 from textwren.text.characters import VALUE_BITS
 from textwren.text.tokenizer import multiplier, read_character, split
@@ -52,7 +52,7 @@ def workspace(offsets: np.ndarray, recipe: np.ndarray) -> tuple[Any, Any]:
         size = max(size, offsets[text + 1] - offsets[text])
     room = room_for(size, size, recipe)
     longs = np.empty(4 * (size + 3) + room, np.uint64)
-    shorts = np.empty(2 * room + 8 * (size + 2) * recipe[WORD_ORDER], np.uint32)
+    shorts = np.empty(2 * room + 17 * (size + 2), np.uint32)
     step = size + 3
     starts, ends = longs[2 * step : 3 * step].view(np.int64), longs[3 * step : 4 * step].view(np.int64)
     scratch = longs[:step], longs[step : 2 * step], starts, ends, shorts[2 * room :]
@@ -60,34 +60,42 @@ def workspace(offsets: np.ndarray, recipe: np.ndarray) -> tuple[Any, Any]:
 
 
 @helper
-def _count_words(tokens: int, order: int, scratch: Any, found: Any) -> int:
-    """Count the distinct word n-grams, single words first. Longer ones also see the text's two edges."""
-    hashes, rolling, _, _, seen = scratch
+def _count_words(tokens: int, n: int, free: Any, scratch: Any, found: Any) -> Any:
+    """Add the distinct runs of `n` words, with their counts, from index `free` on. Return the next free index.
+
+    Single words leave out the text's two edges. Each loop is short and has no branch that is hard to predict.
+    """
+    keep_apart()
+    hashes, rolling, _, _, chains = scratch
     keys, counts, _, places = found
+    first, total = np.uint64(n == 1), tokens if n == 1 else max(0, tokens + 3 - n)
     size = 16
-    while size < 4 * (tokens + 2) * order:
+    while size < 8 * total:
         size *= 2
+    heads, links, mask = chains[:size], chains[size:], np.uint64(size - 1)
     for i in range(size):
-        seen[i] = 0
-    hashes[0], hashes[tokens + 1] = _BEGIN, _END
-    mask, free = np.uint64(size - 1), np.uint64(1)
-    keys[0] = 0
-    for n in range(1, order + 1):
-        for i in range(tokens + 3 - n):
-            rolling[i] = hashes[np.uint64(i + n - 1)] + (rolling[i] * _JOIN if n > 1 else np.uint64(0))
-        for i in range(np.int64(n == 1), tokens + 1 if n == 1 else tokens + 3 - n):
-            key = _key(rolling[np.uint64(i)], n)
-            at = key >> np.uint64(3) & mask
-            while min(keys[seen[at]], keys[seen[at]] ^ key):  # one test for "in use, and by another key"
-                at = at + np.uint64(1) & mask
-            # Whether a key is new can't be predicted, so both cases run the same instructions.
-            is_new = np.uint64(seen[at] == 0)
-            entry = np.uint64(seen[at]) + is_new * free
-            counts[free], places[free] = 0, i
-            seen[at], keys[entry] = entry, key
-            counts[entry] += np.uint32(1)
-            free += is_new
-    return np.int64(free)
+        heads[i] = 0
+    for i in range(tokens + 3 - n):
+        rolling[i] = hashes[np.uint64(i + n - 1)] + (rolling[i] * _JOIN if n > 1 else np.uint64(0))
+    for i in range(total):
+        at = np.uint64(free + i)
+        keys[at] = _key(rolling[np.uint64(i) + first], n)
+        bucket = keys[at] >> np.uint64(3) & mask
+        links[i], heads[bucket] = heads[bucket], at
+    keys[0] = counts[0] = 0
+    for i in range(total):  # each occurrence takes over the count of the one before it
+        at, earlier = np.uint64(free + i), links[i]
+        while min(keys[earlier], keys[earlier] ^ keys[at]):  # one test for "there is one, and it is another key"
+            earlier = links[earlier - free]
+        counts[at] = counts[earlier] + np.uint32(1)
+        counts[earlier] = 0
+    kept = np.uint64(free)
+    for i in range(total):
+        at = np.uint64(free + i)
+        count = counts[at]
+        keys[kept], counts[kept], places[kept] = keys[at], count, np.uint64(i) + first
+        kept += np.uint64(count != 0)
+    return np.int64(kept)
 
 
 @helper
@@ -110,7 +118,7 @@ def _spell(buffer: np.ndarray, position: int, end: int, table: np.ndarray, prefi
 @helper
 def describe(
     buffer: np.ndarray, start: int, end: int, table: Any, recipe: Any, slots: np.ndarray, scratch: Any, found: Any
-) -> int:
+) -> Any:
     """Put one text's features in `found`, from index 1 up to the number returned.
 
     Each has a key, a row, a value before any IDF, and the number of its first token. Only unknown words are broken
@@ -122,9 +130,12 @@ def describe(
     if not tokens:
         return 1
     starts[0], ends[tokens + 1] = starts[1], ends[tokens]
-    words = stop = _count_words(tokens, recipe[WORD_ORDER], scratch, found)
-    weighting = recipe[WEIGHTING]
-    for i in range(1, words):
+    hashes[0], hashes[tokens + 1] = _BEGIN, _END
+    words = np.int64(1)
+    for n in range(1, recipe[WORD_ORDER] + 1):
+        words = _count_words(tokens, n, words, scratch, found)
+    stop, weighting = words, recipe[WEIGHTING]
+    for i in range(np.uint64(1), np.uint64(words)):
         count = rows[i]
         if weighting == TFIDF:
             values[i] = _SUBLINEAR[count] if count < len(_SUBLINEAR) else 1 + math.log(count)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textwren.data import Texts
-from textwren.kernel.compile import helper, kernel
+from textwren.kernel.compile import helper, keep_apart, kernel
 from textwren.kernel.hashing import STEP, mix
 from textwren.text.characters import (
     IGNORED,
@@ -23,10 +23,13 @@ from textwren.text.characters import (
 )
 
 _ZERO = np.uint64(0)
+# A bit for each pair of neighbouring kinds.
+_JOINS = np.uint64(sum(1 << 8 * before + kind for before in range(LOWER, 8) for kind in range(LOWER, 8)))
+_ENDS_TOKEN = ~_JOINS & ~np.uint64(0xFF << 8 * SPACE)
 
 
 @helper
-def read_character(buffer: np.ndarray, position: int) -> tuple[int, int]:
+def read_character(buffer: np.ndarray, position: int) -> tuple[Any, Any]:
     """The code point that starts at a position, and the position after it."""
     lead = np.int64(buffer[position])
     if lead < 0x80:
@@ -44,38 +47,54 @@ def multiplier(entry: np.uint64) -> np.uint64:
 
 
 @helper
-def split(buffer: np.ndarray, position: int, end: int, table: np.ndarray, hashes: Any, starts: Any, ends: Any) -> int:
-    """Find one text's tokens and return their number. The arrays need a place for every byte, and one more.
+def _take(entry: Any, factor: Any, position: int, after: int, state: Any, found: Any) -> Any:
+    """Move past one character.
 
     A branch at the end of each word would be mispredicted each time. So every character writes the token in
     progress, and the end of a token only moves on to the next place.
     """
-    count, value, start = _ZERO, _ZERO, position
-    in_token = in_word = False
+    count, value, start, before = state
+    hashes, starts, ends = found
+    kind = entry & KIND_BITS
+    pair = before << np.uint64(3) | kind
+    count += _ENDS_TOKEN >> pair & np.uint64(1)
+    keep = -np.int64(_JOINS >> pair & np.uint64(1))
+    value = value * (factor & np.uint64(keep)) + (entry & VALUE_BITS)
+    start = position + ((start - position) & keep)
+    hashes[count], starts[count], ends[count] = value, start, after
+    return count, value, start, kind
+
+
+@helper
+def split(buffer: np.ndarray, position: int, end: int, table: np.ndarray, hashes: Any, starts: Any, ends: Any) -> Any:
+    """Find one text's tokens and return their number. The arrays need a place for every byte, and one more."""
+    keep_apart()
+    state, found = (_ZERO, _ZERO, position, np.uint64(SPACE)), (hashes, starts, ends)
     while position < end:
-        byte = buffer[np.uint64(position)]
-        if byte < 0x80:
-            entry, factor, after = table[byte], STEP, position + 1
-        else:
+        # Four characters are loaded before any is stored: a load that follows those stores has to wait for them.
+        while position + 4 <= end:
+            at = np.uint64(position)
+            four = buffer[at], buffer[at + np.uint64(1)], buffer[at + np.uint64(2)], buffer[at + np.uint64(3)]
+            if four[0] | four[1] | four[2] | four[3] >= 0x80:
+                break
+            for entry in (table[four[0]], table[four[1]], table[four[2]], table[four[3]]):
+                state = _take(entry, STEP, position, position + 1, state, found)
+                position += 1
+        while position < end and buffer[np.uint64(position)] < 0x80:
+            state = _take(table[buffer[np.uint64(position)]], STEP, position, position + 1, state, found)
+            position += 1
+        if position < end:
             point, after = read_character(buffer, position)
             entry = table[np.uint64(point)]
-            factor = multiplier(entry)
-            if SPACE < np.int64(entry & KIND_BITS) < SYMBOL:
-                if in_token:  # accents and invisible characters belong to the token before them
-                    value = value * factor + (entry & VALUE_BITS)
-                    hashes[count], ends[count] = value, after
-                if in_token or np.int64(entry & KIND_BITS) == IGNORED:
-                    position = after
-                    continue
-        kind = np.int64(entry & KIND_BITS)
-        joins = in_word & (kind >= LOWER)
-        count += np.uint64(in_token & (not joins))
-        keep = -np.int64(joins)
-        value = value * (factor & np.uint64(keep)) + (entry & VALUE_BITS)
-        start = position + ((start - position) & keep)
-        hashes[count], starts[count], ends[count] = value, start, after
-        in_token, in_word, position = kind != SPACE, kind >= LOWER, after
-    return np.int64(count) + in_token
+            count, value, start, before = state
+            kind = np.int64(entry & KIND_BITS)
+            if SPACE < kind < SYMBOL and before != SPACE:  # accents and invisible characters stay with their token
+                hashes[count], ends[count] = value * multiplier(entry) + (entry & VALUE_BITS), after
+                state = count, hashes[count], start, before
+            elif kind != IGNORED:
+                state = _take(entry, multiplier(entry), position, after, state, found)
+            position = after
+    return np.int64(state[0]) + (state[3] != SPACE)
 
 
 @kernel

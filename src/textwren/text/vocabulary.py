@@ -7,7 +7,7 @@ is 0. The low half of a key chooses its slot.
 import numpy as np
 
 from textwren.data import frozen
-from textwren.kernel.compile import helper, kernel
+from textwren.kernel.compile import helper, keep_apart, kernel
 from textwren.kernel.hashing import below
 from textwren.kernel.lanes import prefetch
 
@@ -27,6 +27,7 @@ def _probe(slots: np.ndarray, key: np.uint64) -> np.uint64:
 @helper
 def find(slots: np.ndarray, keys: np.ndarray, rows: np.ndarray, start: int, stop: int) -> None:
     """Look up `keys[start:stop]`. Slots are fetched ahead, so that the cache misses overlap."""
+    keep_apart()
     for block in range(start, stop, 512):
         for i in range(block, min(block + 512, stop)):
             prefetch(slots, below(keys[np.uint64(i)], len(slots)))

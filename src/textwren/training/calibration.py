@@ -30,60 +30,82 @@ def mean_loss(logits: np.ndarray, wanted: np.ndarray, weights: np.ndarray, kind:
 
 @dataclass
 class Calibration:
-    """Logits are `scale * (scores + shifts)`: a temperature, and for independent labels also Platt's offset."""
+    """Logits are `scale * (scores + shifts)`: a temperature for alternatives, or Platt's two numbers for each label.
 
-    scale: float
+    Alternatives are also divided by `1 + damping * their spread`. A text that moves all the scores far is less sure
+    than its margin suggests, and one that barely moves them is more so.
+    """
+
+    scale: np.ndarray
     shifts: np.ndarray
+    damping: float = 0.0
     loss: float = 0.0
     """The held-out loss that it reached."""
 
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        return self.scale / (1 + self.damping * scores.std(axis=1, keepdims=True)) if self.damping else self.scale
+
     def logits(self, scores: np.ndarray) -> np.ndarray:
-        return (scores + self.shifts) * self.scale
+        return (scores + self.shifts) * self.slopes(scores)
 
     @classmethod
-    def fit(cls, scores: np.ndarray, targets: Targets) -> "Calibration":
+    def fit(cls, scores: np.ndarray, targets: Targets, distinct: float = 1.0) -> "Calibration":
+        """`distinct` is the share of the rows that aren't copies of others, since copies are no further evidence."""
+        best = cls.fit_undamped(scores, targets, distinct)
+        if targets.kind == ONE_OF and len(scores) * distinct >= 200:
+            spreads = scores.std(axis=1, keepdims=True)
+            for damping in np.array([0.5, 2]) / max(float(spreads.mean()), 1e-9):
+                trial = cls.fit_undamped(scores / (1 + damping * spreads), targets, distinct)
+                if trial.loss < best.loss:
+                    best, trial.damping = trial, float(damping)
+        return best
+
+    @classmethod
+    def fit_undamped(cls, scores: np.ndarray, targets: Targets, distinct: float = 1.0) -> "Calibration":
         """Fisher scoring on held-out scores. Weak priors keep a handful of rows from overturning the model."""
-        kind, result = targets.kind, cls(1.0, np.zeros(targets.outputs))
+        kind, result = (
+            targets.kind,
+            cls(np.ones(1 if targets.kind == ONE_OF else targets.outputs), np.zeros(targets.outputs)),
+        )
         if not targets.weights.any():
             return result
         chosen = np.arange(0, len(scores), 1 + scores.size // _MOST_CELLS)
         scores, targets = scores[chosen].astype(np.float64), targets[chosen]
-        wanted, weights = targets.dense(), targets.weights / max(targets.weights.mean(), 1e-30)
+        wanted, weights = targets.dense(), targets.weights * (distinct / max(targets.weights.mean(), 1e-30))
         if kind == REAL:
-            return cls(1.0, result.shifts, mean_loss(scores, wanted, weights, kind))
+            return cls(result.scale, result.shifts, loss=mean_loss(scores, wanted, weights, kind))
         if kind == ONE_OF:
             scores -= scores.mean(axis=1, keepdims=True)
-        size = float(np.sqrt((scores**2).mean())) or 1.0
+        size = max(float(np.sqrt((scores**2).mean())), 0.1)
         usual, stiffness = np.log(2 / size), 8 / size**2
 
         def objective(each: Calibration) -> float:
             each.loss = mean_loss(each.logits(scores), wanted, weights, kind)
-            priors = (np.log(each.scale) - usual) ** 2 + stiffness * (each.shifts**2).sum()
-            return each.loss * len(scores) + priors / 2
+            priors = ((np.log(each.scale) - usual) ** 2).sum() + stiffness * (each.shifts**2).sum()
+            return each.loss * weights.sum() + priors / 2
 
-        result.scale = float(np.exp(usual))
+        result.scale *= np.exp(usual)
         best = objective(result)
         for _ in range(50):
             logits = result.logits(scores)
             shares = probabilities(logits, kind)
             errors = (shares - wanted) * weights[:, None]
-            slope = (errors * logits).sum() + np.log(result.scale) - usual
+            slope = (errors * logits).sum(axis=None if kind == ONE_OF else 0) + np.log(result.scale) - usual
             if kind == ONE_OF:
                 centred = logits - (shares * logits).sum(axis=1, keepdims=True)
                 step = slope / ((shares * centred**2 * weights[:, None]).sum() + 1)
                 steps = np.zeros(targets.outputs)
             else:
-                # The shifts meet only the scale, so they can be eliminated from the Newton system.
+                # Each label has its own system of two equations.
                 spread = shares * (1 - shares) * weights[:, None]
                 slopes = result.scale * errors.sum(axis=0) + stiffness * result.shifts
                 own = result.scale**2 * spread.sum(axis=0) + stiffness
                 cross = result.scale * (spread * logits).sum(axis=0)
-                step = (slope - (cross * slopes / own).sum()) / (
-                    (spread * logits**2).sum() + 1 - (cross**2 / own).sum()
-                )
+                step = (slope - cross * slopes / own) / ((spread * logits**2).sum(axis=0) + 1 - cross**2 / own)
                 steps = (slopes - cross * step) / own
-            for length in 0.5 ** np.arange(20) / max(1, abs(step)):
-                trial = cls(float(result.scale * np.exp(-length * step)), result.shifts - length * steps)
+            for length in 0.5 ** np.arange(20):
+                lengths = length / np.maximum(1, abs(step))
+                trial = cls(result.scale * np.exp(-lengths * step), result.shifts - lengths * steps)
                 if (value := objective(trial)) < best:
                     break
             else:
@@ -94,14 +116,21 @@ class Calibration:
         return result
 
 
+def f1_curves(shares: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Row `i` is each label's F1 if it is given to the `i + 1` rows where it is likeliest."""
+    hits = np.take_along_axis(present, np.argsort(-shares, axis=0, kind="stable"), axis=0).cumsum(axis=0)
+    return 2 * hits / (np.arange(1, len(shares) + 1)[:, None] + present.sum(axis=0))
+
+
 def best_thresholds(shares: np.ndarray, present: np.ndarray) -> np.ndarray:
     """For each label, the probability from which saying yes gives the best F1 on held-out rows.
 
-    For calibrated probabilities that is half of the best F1 (Lipton and others, 2014), which varies less from sample
-    to sample than the place of the peak does. A label with few examples leans on the others.
+    The peak of an F1 curve moves from sample to sample, so cut-offs are averaged by how near they come to it. A label
+    with few held-out examples stays near one half.
     """
-    positives = present.sum(axis=0)
-    hits = np.take_along_axis(present, np.argsort(-shares, axis=0, kind="stable"), axis=0).cumsum(axis=0)
-    best = (2 * hits / (np.arange(1, len(shares) + 1)[:, None] + positives)).max(axis=0, initial=0)
-    typical = np.average(best, weights=positives) if positives.any() else 1.0
-    return (best * positives + typical * 5) / (positives + 5) / 2
+    if not len(shares):
+        return np.full(shares.shape[1], 0.5)
+    positives, curves, ranked = present.sum(axis=0), f1_curves(shares, present), -np.sort(-shares, axis=0)
+    cutoffs = (ranked + np.vstack([ranked[1:], ranked[-1:] / 2])) / 2
+    nearness = np.exp(4 * np.sqrt(positives) * (curves - curves.max(axis=0))) / np.arange(1, len(shares) + 1)[:, None]
+    return (np.average(cutoffs, axis=0, weights=nearness) * positives + 0.25) / (positives + 0.5)

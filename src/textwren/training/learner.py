@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from textwren.data import Texts
 from textwren.errors import OptionError
 from textwren.progress import Listener
 from textwren.training.splits import Fold
@@ -27,6 +28,11 @@ class Scorer(ABC):
 
     @abstractmethod
     def scores(self, inputs: Any) -> np.ndarray: ...
+
+    def best(self, text: str, boundary: float) -> int:
+        """The highest output for one text or, if there is only one, whether it is above the boundary."""
+        scores = self.scores(Texts.one(text))
+        return int(scores.argmax() if self.outputs > 1 else scores.item() > boundary)
 
     @abstractmethod
     def state(self) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class EpochLearner(Learner):
             scores = run.scores(fold.held)
             score = problem.judge(scores, fold.held)
             self._record({"run": name, "epoch": epoch, "loss": loss, "held_out": score})
-            if score > best or fixed or epoch <= self.least_epochs:
+            if score > best + 0.0005 or fixed or epoch <= self.least_epochs:
                 best, best_epoch, best_scores = score, epoch, scores
                 snapshot = run.snapshot() if is_final else {}
             elif epoch - best_epoch >= self.patience:
