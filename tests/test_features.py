@@ -71,7 +71,7 @@ def test_a_pruned_census_keeps_the_common_words_and_their_counts(monkeypatch):
 @pytest.mark.parametrize("style", [(TFIDF, UNIT_LENGTH), (COUNTS, UNSCALED), (PRESENCE, AVERAGE)])
 def test_the_scorer_is_a_matrix_product(toy, outputs, style):
     texts, chance = Texts.pack(toy()[0]), np.random.default_rng(0)
-    features = Features.choose(texts, Census.take(texts, Tokenizer(), 2, 1000, 1), Tokenizer(), (2, 2, 5, *style))
+    features = Features.choose(texts, Census.take(texts, Tokenizer(), 2, 1000, 1), Tokenizer(), (2, 2, 5, *style), 0.45)
     weights, bias = chance.normal(size=(len(features.keys), outputs)), chance.normal(size=outputs)
     new = Texts.pack([*toy(9, seed=1)[0], "", "zzz", "refunded cards cards", "pin " * 300])
     wanted = features.matrix(new) @ weights + bias
