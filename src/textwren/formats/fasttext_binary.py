@@ -97,8 +97,8 @@ def read_word_vectors(fields: Fields) -> tuple[list[bytes], np.ndarray]:
     rows, columns = fields.unpack("<x2q" if versioned else "<2q", "the output matrix")
     fields.skip(4 * rows * columns, "the output matrix")
 
-    # The end-of-line word has no subwords.
-    marked = [b"" if word == END_OF_LINE else b"<" + word + b">" for word in words]
+    # The end-of-line word has no subwords, except in the old layout.
+    marked = [b"" if versioned and word == END_OF_LINE else b"<" + word + b">" for word in words]
     offsets = np.cumsum([0, *map(len, marked)], dtype=np.int64)
     letters = np.frombuffer(b"".join(marked), np.int8)
     vectors = table[: len(words)].copy()

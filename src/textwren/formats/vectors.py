@@ -33,7 +33,7 @@ def read_vectors(path: StrPath, encoding: str = "utf-8") -> tuple[list[str], np.
     name = display_name(path)
     with open_bytes(path) as opened:
         head = opened.read(BLOCK_BYTES)
-        stream = io.BufferedReader(Rewound(head, opened), BLOCK_BYTES)
+        stream: io.BufferedReader = io.BufferedReader(Rewound(head, opened), BLOCK_BYTES)
         if is_fasttext(head):
             words, matrix = read_word_vectors(Fields(stream, name))
         elif is_word2vec_binary(head):
@@ -117,16 +117,25 @@ def read_text(stream: io.BufferedReader, name: str, encoding: str) -> tuple[list
 
 def parse_plain_lines(lines: list[str], dimension: int) -> tuple[list[str], bytes] | None:
     """The fast way, for a block in which every line is one word and finite numbers. None for any other block."""
-    pairs = [line.rstrip(BLANKS).partition(" ") for line in lines]
-    if not pairs or not all(key and numbers for key, _, numbers in pairs):
+    import pyarrow as pa
+    from pyarrow import csv
+
+    pairs = [line.rstrip(BLANKS).replace("\t", " ").partition(" ") for line in lines]
+    if not pairs or not all(key and numbers for key, _, numbers in pairs) or pairs[0][2].count(" ") != dimension - 1:
         return None
+    text = "\n".join(numbers for _, _, numbers in pairs).encode(errors="replace")
+    columns = dict.fromkeys(map(str, range(dimension)), pa.float32())
     try:
-        matrix = np.loadtxt([numbers for _, _, numbers in pairs], np.float32, comments=None, delimiter=" ", ndmin=2)
-    except ValueError:
+        table = csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(column_names=list(columns), use_threads=False, block_size=len(text) + 1),
+            csv.ParseOptions(delimiter=" ", quote_char=False),
+            csv.ConvertOptions(column_types=columns, null_values=[]),
+        )
+    except pa.ArrowInvalid:
         return None
-    if matrix.shape != (len(lines), dimension) or not np.isfinite(matrix).all():
-        return None
-    return [key.rstrip("\t") for key, _, _ in pairs], matrix.tobytes()
+    matrix = np.concatenate([batch.to_tensor().to_numpy() for batch in table.to_batches()])
+    return ([key for key, _, _ in pairs], matrix.tobytes()) if np.isfinite(matrix).all() else None
 
 
 def parse_lines(lines: list[str], dimension: int, name: str, first_line: int) -> tuple[list[str], bytes]:
