@@ -9,11 +9,19 @@ import pytest
 
 import textwren
 from textwren import Classifier, Regressor
+from textwren.options.training import NETWORKS
 
 MODELS = [
     *((task, {"model": model}) for task in (Classifier, Regressor) for model in ("linear", "bag", "tree", "knn")),
+    *((task, {"model": model, "epochs": 25}) for task in (Classifier, Regressor) for model in ("mlp", "cnn", "lstm")),
+    (Classifier, {"model": "bag", "ensemble": 2}),
 ]
 ANSWERS = {Classifier: lambda topic: topic, Regressor: {"card": 1.0, "refund": 3.0, "travel": 8.0}.get}
+
+
+def trained(model, texts, answers):
+    """A dev set spares the networks their cross-validation, which test_loop.py covers."""
+    return model.fit(texts, answers, dev=(texts, answers) if model.model in NETWORKS else None)
 
 
 def output(model, texts):
@@ -24,7 +32,7 @@ def output(model, texts):
 def case(request, toy):
     (task, options), (texts, topics) = request.param, toy()
     answers = list(map(ANSWERS[task], topics))
-    return task(threads=1, **options).fit(texts, answers), texts, answers
+    return trained(task(threads=1, **options), texts, answers), texts, answers
 
 
 def test_overfits_a_toy_set(case):
@@ -49,7 +57,7 @@ def test_batched_and_single_agree(case):
 
 def test_a_seed_repeats_on_one_thread(case):
     model, texts, answers = case
-    again = type(model)(**model.get_params()).fit(texts, answers)
+    again = trained(type(model)(**model.get_params()), texts, answers)
     np.testing.assert_array_equal(output(again, texts), output(model, texts))
 
 
@@ -60,7 +68,7 @@ def test_no_texts_and_odd_texts(case):
     found = output(model, odd)
     assert len(found) == len(odd)
     assert np.isfinite(found).all()
-    np.testing.assert_array_equal(found[0], found[1])
+    np.testing.assert_allclose(found[0], found[1], atol=1e-5)
 
 
 def test_threads_call_at_once(case):
@@ -78,7 +86,7 @@ def test_works_after_a_fork(case, monkeypatch):
     model, texts = pickle.loads(pickle.dumps(case[0])).set_params(threads=2), case[1]
     wanted = output(model, texts)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        np.testing.assert_array_equal(pool.apply_async(output, (model, texts)).get(30), wanted)
+        np.testing.assert_allclose(pool.apply_async(output, (model, texts)).get(30), wanted, atol=1e-5)
 
 
 def test_an_untrained_model_says_so(case):

@@ -11,14 +11,21 @@ if TYPE_CHECKING:
     from textwren.tasks.examples import read_examples
     from textwren.tasks.loading import load
     from textwren.tasks.regressor import Regressor
+    from textwren.tasks.tuning import tune
 
 __all__ = [
     "Classifier", "DataError", "ModelFileError", "NotFittedError", "OptionError", "Regressor", "TextwrenError",
-    "__version__", "load", "read_examples",
+    "__version__", "load", "read_examples", "tune",
 ]  # fmt: skip
 
 # Imported on first use, since NumPy and Numba take longer to load than `--help` may.
-_MODULES = {"Classifier": "classifier", "Regressor": "regressor", "load": "loading", "read_examples": "examples"}
+_MODULES = {
+    "Classifier": "classifier",
+    "Regressor": "regressor",
+    "load": "loading",
+    "read_examples": "examples",
+    "tune": "tuning",
+}
 
 
 def __getattr__(name: str) -> Any:

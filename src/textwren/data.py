@@ -10,8 +10,10 @@ import numpy as np
 
 from textwren.errors import DataError
 
+SEPARATOR = "\x1f"
+"""Stands between a row's text columns. It is ASCII's unit separator, which the tokenizer reads as a space."""
 MAX_TEXT_BYTES = 100_000_000
-SPILL_BYTES = 256 << 20
+SPILL_BYTES = 64 << 20
 _BYTE, _INT64 = np.dtype(np.uint8), np.dtype(np.int64)
 
 

@@ -5,10 +5,11 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from textwren.options.classifying import ClassifierOptions, RegressorOptions
 from textwren.options.declare import Option, declared, flag
 from textwren.options.predicting import PredictOptions
 from textwren.options.reading import LabelledReadOptions, ReadOptions
-from textwren.options.training import ClassifierOptions, RegressorOptions, RunOptions
+from textwren.options.training import RunOptions
 from textwren.version import __version__
 
 _DATA = "a table, labelled lines or a folder for each label; - is standard input"
@@ -35,12 +36,18 @@ def _numbers(kind: type) -> Callable[[str], list[Any]]:
     return numbers
 
 
+def _shown(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else "yes" if value is True else str(value)
+
+
 def _help(spec: Option, default: Any) -> str:
-    defaults = {str(value) for value in (spec.models or {"": default}).values() if value is not None}
+    defaults = {_shown(value) for value in (spec.models or {"": default}).values() if value is not None}
     text, _, described = spec.help.partition(" (default: ")
     text += f": {', '.join(spec.choices)}" if spec.choices else ""
     if len(defaults) > 1 and spec.models:
-        defaults = {", ".join(f"{value} for {model}" for model, value in spec.models.items() if value is not None)}
+        defaults = {
+            ", ".join(f"{_shown(value)} for {model}" for model, value in spec.models.items() if value is not None)
+        }
     default = "".join(defaults) or described.removesuffix(")")
     return (f"{text} (default: {default})" if default else text).replace("%", "%%")
 
@@ -48,15 +55,25 @@ def _help(spec: Option, default: Any) -> str:
 def _add_options(parser: argparse.ArgumentParser, options: type, title: str) -> None:
     """Common options join the first group, and the rest are grouped by the models that use them."""
     groups: dict[str, Any] = {}
-    for field in dataclasses.fields(options):
+    known = declared(options)["model"].choices if "model" in declared(options) else ()
+
+    # Those for every model come first, and then the groups in the order of the models.
+    def place(field: Any) -> tuple[int, int]:
+        models = [known.index(model) for model in field.metadata["option"].models or () if model in known]
+        return (min(models), -len(models)) if models else (-1, 0)
+
+    for field in sorted(dataclasses.fields(options), key=place):
         spec: Option = field.metadata["option"]
         if spec.python_only:
             continue
-        name = f"for {', '.join(spec.models)}" if spec.models else title
+        models = [model for model in spec.models or () if model in known]
+        name = f"for {', '.join(models)}" if models else title
         if not spec.common and name not in groups:
             groups[name] = parser.add_argument_group(name)
         details: dict[str, Any] = {"action": "store_const", "const": True}
-        if spec.type is not bool:
+        if spec.type is bool and any((spec.models or {}).values()):
+            details = {"action": argparse.BooleanOptionalAction}
+        elif spec.type is not bool:
             metavar = spec.metavar or ("NAME" if spec.choices else "N" if spec.type is int else "X")
             details = {"type": spec.type, "metavar": metavar}
         if spec.many:
@@ -81,6 +98,27 @@ def _finish(parser: argparse.ArgumentParser, *groups: tuple[type, str]) -> None:
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress; notices still appear")
 
 
+def _add_task(tasks: Any, task: str, tuning: bool) -> None:
+    options, summary, example = _TASKS[task]
+    if tuning:
+        example += " --grid model=mlp,cnn --grid dropout=0.2,0.5"
+    parser = _command(tasks, task, f"{'tune a model' if tuning else 'learn'} to {summary}", "DATA -o MODEL", example)
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument(
+        "-o", "--output", metavar="MODEL", help="the model file to write (default: DATA's name with .wren)"
+    )
+    if tuning:
+        parser.add_argument(
+            "--grid", action="append", default=[], metavar="OPTION=A,B",
+            help="values to try for an option; can be repeated. A list inside a value takes +: hidden=64,64+32",
+        )  # fmt: skip
+        parser.add_argument("--folds", type=int, default=5, metavar="K", help="the number of folds (default: 5)")
+        parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
+    else:
+        parser.add_argument("--dev", metavar="FILE", help="data to score and tune on, in place of held-out rows")
+    _finish(parser, (LabelledReadOptions, "reading the data"), (options, "for every model"))
+
+
 def build_parser() -> argparse.ArgumentParser:
     root = _Parser(
         prog="textwren",
@@ -92,17 +130,15 @@ def build_parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"textwren {__version__}")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND", title="commands")
 
-    tasks = commands.add_parser("train", help="train a model").add_subparsers(
-        dest="task", required=True, metavar="TASK", title="tasks"
-    )
-    for task, (options, summary, example) in _TASKS.items():
-        parser = _command(tasks, task, f"learn to {summary}", "DATA -o MODEL", example)
-        parser.add_argument("data", metavar="DATA", help=_DATA)
-        parser.add_argument(
-            "-o", "--output", metavar="MODEL", help="the model file to write (default: DATA's name with .wren)"
+    for command, purpose in (
+        ("train", "train a model"),
+        ("tune", "compare settings by cross-validation, and train the best"),
+    ):
+        tasks = commands.add_parser(command, help=purpose).add_subparsers(
+            dest="task", required=True, metavar="TASK", title="tasks"
         )
-        parser.add_argument("--dev", metavar="FILE", help="data to score and tune on, in place of held-out rows")
-        _finish(parser, (LabelledReadOptions, "reading the data"), (options, "for every model"))
+        for task in _TASKS:
+            _add_task(tasks, task, tuning=command == "tune")
 
     parser = _command(
         commands, "predict", "run a model on texts", "MODEL [INPUT]", "tickets.wren inbox.jsonl -o out.jsonl"

@@ -15,9 +15,10 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     if arguments.weight_column:
         raise OptionError("--weight-column is for training: evaluate counts every row once. Leave it out.")
     console.announce_compiling()
-    model = load(arguments.model, threads=arguments.threads)
+    model = load(arguments.model, threads=arguments.threads, device=arguments.device)
     examples = read_examples(
-        arguments.data, numeric=model.task == "regressor", remembered=model.columns_, training=False, listener=console,
+        arguments.data, numeric=model.task == "regressor", pair=model.takes_pairs_, remembered=model.columns_,
+        training=False, listener=console,
         **given(arguments, LabelledReadOptions),
     )  # fmt: skip
     scores = model.evaluate(examples)

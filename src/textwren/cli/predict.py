@@ -8,7 +8,7 @@ from typing import Any
 
 from textwren.cli.arguments import given
 from textwren.cli.console import Console
-from textwren.cli.tables import print_table
+from textwren.cli.tables import print_table, shortened
 from textwren.errors import OptionError
 from textwren.formats.outputs import open_output
 from textwren.formats.streams import check_output
@@ -19,7 +19,6 @@ from textwren.tasks.inputs import joined
 from textwren.tasks.loading import load
 
 Record = dict[str, Any]
-_SHOWN_CHARACTERS = 200
 
 
 class _Screen:
@@ -29,14 +28,16 @@ class _Screen:
         for start in range(0, len(records), 200):
             part = records[start : start + 200]
             names = list(dict.fromkeys(name for record in part for name in record))
-            print_table(names, ([_shortened(record.get(name)) for name in names] for record in part))
-
-
-def _shortened(value: Any) -> Any:
-    return value[:_SHOWN_CHARACTERS] + "…" if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS else value
+            print_table(names, ([shortened(record.get(name), 200) for name in names] for record in part))
 
 
 def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Iterator[tuple[Any, list[Record]]]:
+    if arguments.text and model.takes_pairs_:
+        if len(arguments.text) % 2:
+            raise OptionError("This model takes sentence pairs. Give --text twice for each pair.")
+        pairs = list(zip(arguments.text[::2], arguments.text[1::2], strict=True))
+        yield pairs, [{"first": first, "second": second} for first, second in pairs]
+        return
     if arguments.text:
         yield arguments.text, [{"text": text} for text in arguments.text]
         return
@@ -45,7 +46,9 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
     if not arguments.input and sys.stdin.isatty():
         console.report("Type a text and press Enter. Ctrl-D ends.")
     options = ReadOptions(**settle(ReadOptions(**given(arguments, ReadOptions))))
-    with open_inputs(arguments.input or "-", options, console, remembered=model.columns_) as reader:
+    with open_inputs(
+        arguments.input or "-", options, console, pair=model.takes_pairs_, remembered=model.columns_
+    ) as reader:
         for batch in reader:
             yield joined(batch.fields), batch.records
 
@@ -70,7 +73,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     options = settle(PredictOptions(**given(arguments, PredictOptions)))
     check_output(arguments.output, [arguments.model, None if arguments.text else arguments.input or "-"])
     console.announce_compiling()
-    model = load(arguments.model, threads=arguments.threads)
+    model = load(arguments.model, threads=arguments.threads, device=arguments.device)
     on_screen = not arguments.output and sys.stdout.isatty()
     names: dict[str, str] = {}
     done = 0

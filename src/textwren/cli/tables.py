@@ -27,6 +27,10 @@ def cell(value: Any) -> str:
     return "-" if value is None else printable(value)
 
 
+def shortened(value: Any, length: int) -> Any:
+    return value[:length] + "…" if isinstance(value, str) and len(value) > length else value
+
+
 def figures(scores: dict[str, Any]) -> str:
     return ", ".join(f"{title(name)} {cell(value)}" for name, value in scores.items() if isinstance(value, float))
 

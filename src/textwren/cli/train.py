@@ -4,13 +4,14 @@ import argparse
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 from textwren.cli.arguments import given
-from textwren.cli.console import Console, printable
+from textwren.cli.console import Console
 from textwren.cli.tables import figures
 from textwren.errors import OptionError
-from textwren.formats.streams import check_output, extensions
-from textwren.options.declare import settle
+from textwren.formats.streams import check_output, extensions, is_special
+from textwren.options.declare import declared, settle
 from textwren.options.reading import LabelledReadOptions
 from textwren.tasks.examples import read_examples
 from textwren.tasks.registry import TASKS, resolve
@@ -29,28 +30,46 @@ def output_path(arguments: argparse.Namespace) -> str:
     return path
 
 
-def run(arguments: argparse.Namespace, console: Console) -> None:
-    started, output = time.monotonic(), output_path(arguments)
-    task = resolve(TASKS[arguments.task])
-    model = task(**given(arguments, task))
-    settle(model)
-    check_output(output, [arguments.data, arguments.dev, arguments.init])
-    console.announce_compiling()
-
+def read_data(arguments: argparse.Namespace, console: Console, like: Any = None) -> Any:
+    """The training examples or, given those as `like`, the dev examples."""
     reading = given(arguments, LabelledReadOptions)
-    reading |= {"numeric": arguments.task == "regressor", "listener": console}
-    examples = read_examples(arguments.data, **reading)
-    dev = None
-    if arguments.dev:
-        reading.pop("weight_column", None)
-        dev = read_examples(arguments.dev, remembered=examples.columns, training=False, **reading)
-    console.report(f"Training a {model.model} {arguments.task} on {len(examples):,} rows.")
-    model.fit(examples, dev=dev, listener=console)
+    reading |= {"numeric": arguments.task == "regressor", "pair": bool(arguments.pair), "listener": console}
+    if like is None:
+        return read_examples(arguments.data, **reading)
+    reading.pop("weight_column", None)
+    return read_examples(arguments.dev, remembered=like.columns, training=False, **reading)
+
+
+def save(model: Any, output: str, started: float, console: Console) -> None:
+    while model.interrupted_ and os.path.lexists(output):  # an unfinished model never replaces a file
+        output = os.path.splitext(output)[0] + ".interrupted.wren"
     model.save(output)
     console.clear()
     if held := model.held_out_:
         print(f"Held-out score ({held['method']}, {held['rows']:,} rows): {figures(held)}")
-    else:
-        console.notice("All the texts are the same, so none could be held out for a score.")
-    size = os.path.getsize(output) / 1e6
-    console.report(f"Saved {printable(output)} ({size:.1f} MB) after {time.monotonic() - started:.1f} s.")
+    saved = f"Saved {output} ({os.path.getsize(output) / 1e6:.1f} MB) after {time.monotonic() - started:.1f} s."
+    if model.interrupted_:
+        console.notice(f"{saved} To finish training, run the same command again.")
+        raise KeyboardInterrupt
+    console.report(saved)
+
+
+def run(arguments: argparse.Namespace, console: Console) -> None:
+    started, output = time.monotonic(), output_path(arguments)
+    task = resolve(TASKS[arguments.task])
+    model = task(**given(arguments, task))
+    if (
+        model.checkpoint is None
+        and model.model in (declared(task)["checkpoint"].models or ())
+        and not is_special(output)
+    ):
+        model.checkpoint = output + ".checkpoint"
+    settle(model)
+    for path in (output, model.checkpoint):
+        check_output(path, [arguments.data, arguments.dev, model.init, model.vectors])
+    console.announce_compiling()
+
+    examples = read_data(arguments, console)
+    dev = read_data(arguments, console, examples) if arguments.dev else None
+    console.report(f"Training a {arguments.task} ({model.model}) on {len(examples):,} rows.")
+    save(model.fit(examples, dev=dev, listener=console), output, started, console)

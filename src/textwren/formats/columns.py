@@ -107,7 +107,9 @@ def doubt(table: Table, role: str, candidates: list[Profile]) -> str:
     return f" The {role} could be {listed([each.name for each in candidates])}: choose with --{role}-column{hint}."
 
 
-def choose_columns(table: Table, request: Request, numeric: bool = False, weight: str | None = None) -> Columns:
+def choose_columns(
+    table: Table, request: Request, numeric: bool = False, weight: str | None = None, pair: bool = False
+) -> Columns:
     """Options come first, then the names that the model remembers, then what the table itself shows."""
     text = [given_column(table, name, "--text-column") for name in request.options.text_column or []]
     label = getattr(request.options, "label_column", None)
@@ -133,7 +135,13 @@ def choose_columns(table: Table, request: Request, numeric: bool = False, weight
     problems = ""
     if not text:
         candidates = profiles if len(table.names) == 1 else text_candidates(profiles)
-        problems, text = doubt(table, "text", candidates), [each.name for each in candidates]
+        if pair:
+            wordy = [each for each in profiles if each.wordy and each.folded not in LABEL_NAMES]
+            candidates = wordy if len(wordy) == 2 else candidates
+        problems, text = (
+            "" if pair and len(candidates) == 2 else doubt(table, "text", candidates),
+            [each.name for each in candidates],
+        )
     if request.labelled and not label:
         candidates = label_candidates([each for each in profiles if each.name not in text], numeric)
         problems += doubt(table, "label", candidates)

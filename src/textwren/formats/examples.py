@@ -117,6 +117,7 @@ def open_examples(
     listener: Listener,
     *,
     numeric: bool = False,
+    pair: bool = False,
     remembered: Columns | None = None,
     training: bool = True,
 ) -> Iterator[ExampleReader]:
@@ -128,7 +129,9 @@ def open_examples(
     request = Request(display_name(path), options, listener, labelled=True, remembered=remembered)
     with open_table(path, request) as table:
         weights = given_column(table, options.weight_column, "--weight-column") if options.weight_column else None
-        columns = choose_columns(table, request, numeric, weights)
+        columns = choose_columns(table, request, numeric, weights, pair)
+        if pair and len(columns.text) != 2:
+            raise OptionError(f"--pair needs two text columns in {table.name}. Name each with --text-column.")
         columns.label_separator = options.label_separator or (remembered.label_separator if remembered else None)
         listener.report(describe(table, columns))
         yield ExampleReader(table, columns, weights, listener, numeric, training)

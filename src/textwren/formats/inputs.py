@@ -35,12 +35,12 @@ class InputReader:
 
 @contextmanager
 def open_inputs(
-    path: StrPath, options: ReadOptions, listener: Listener, *, remembered: Columns | None = None
+    path: StrPath, options: ReadOptions, listener: Listener, *, pair: bool = False, remembered: Columns | None = None
 ) -> Iterator[InputReader]:
     """Open texts in any format. "-" is standard input."""
     request = Request(display_name(path), options, listener, labelled=False, remembered=remembered)
     with open_table(path, request) as table:
-        columns = choose_columns(table, request)
+        columns = choose_columns(table, request, pair=pair)
         if not table.layout:
             listener.report(describe(table, columns))
         yield InputReader(table, columns)

@@ -1,12 +1,12 @@
 """`bag`: the average of a text's word, n-gram and subword embeddings, under a linear output."""
 
 import math
+import time
 from typing import Any
 
 import numpy as np
 
 from textwren.data import Rows, frozen
-from textwren.errors import OptionError
 from textwren.kernel.compile import kernel
 from textwren.kernel.lanes import LANES, load, prefetch, spread, store, total
 from textwren.shallow.losses import LOGISTIC, SQUARED, row_loss
@@ -119,8 +119,6 @@ class BagLearner(EpochLearner):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         outputs, self.earlier = problem.targets.outputs, problem.init
-        if self.earlier and not isinstance(self.earlier.scorer, BagScorer):
-            raise OptionError("--init needs a bag model to go on with, and this one is of another kind.")
         size = self.settings["dimensions"] or min(64, max(16, outputs))
         self.size = self.earlier.scorer.output.shape[1] if self.earlier else -(-size // LANES) * LANES
         kept = self.earlier.scorer.features if self.earlier else None
@@ -136,11 +134,11 @@ class BagLearner(EpochLearner):
 class _BagRun(Run):
     def __init__(self, learner: BagLearner, rows: np.ndarray) -> None:
         self.learner, self.rows = learner, rows
-        self.random = np.random.default_rng(learner.settings["seed"])
+        random = np.random.default_rng(learner.settings["seed"])
         count, outputs, size = len(learner.features.keys), learner.problem.targets.outputs, learner.size
         # Embeddings start at zero, so a feature that was seldom seen adds little.
         embeddings, bias = np.zeros((count, size), np.float32), np.zeros(outputs, np.float32)
-        output = self.random.standard_normal((outputs, size), np.float32)
+        output = random.standard_normal((outputs, size), np.float32)
         output /= np.linalg.norm(output, axis=1, keepdims=True)
         if earlier := learner.earlier:
             embeddings[: len(earlier.scorer.embeddings)] = earlier.scorer.embeddings
@@ -164,30 +162,32 @@ class _BagRun(Run):
             out,
         )
 
-    def _shuffled(self) -> np.ndarray:
+    def _shuffled(self, random: np.random.Generator) -> np.ndarray:
         """Shuffle short runs of rows, then the rows within a window, so that rows on disk are read in runs."""
-        runs = self.random.permutation(-(-len(self.rows) // _BLOCK_ROWS))
+        runs = random.permutation(-(-len(self.rows) // _BLOCK_ROWS))
         order = (runs[:, None] * _BLOCK_ROWS + np.arange(_BLOCK_ROWS)).ravel()
         order = self.rows[order[order < len(self.rows)]]
         for start in range(0, len(order), _WINDOW_ROWS):
-            self.random.shuffle(order[start : start + _WINDOW_ROWS])
+            random.shuffle(order[start : start + _WINDOW_ROWS])
         return order
 
-    def epoch(self) -> float:
+    def epoch(self, number: int, deadline: float) -> float:
         problem, threads = self.learner.problem, self.learner.settings["threads"]
-        parts = np.array_split(self._shuffled(), threads * -(-len(self.rows) // (4096 * threads)))
+        order = self._shuffled(np.random.default_rng([problem.settings["seed"], number]))
+        parts = np.array_split(order, threads * -(-len(self.rows) // (4096 * threads)))
         nothing, losses = np.empty((0, 0), np.float32), 0.0
-        for done, loss in enumerate(thread_map(lambda part: self._visit(part, nothing), parts, threads)):
-            problem.listener.progress("Training", done + 1, len(parts))
+        in_time = (part for index, part in enumerate(parts) if not index or time.monotonic() < deadline)
+        for done, loss in enumerate(thread_map(lambda part: self._visit(part, nothing), in_time, threads), 1):
+            problem.listener.progress(f"Epoch {number}", done, len(parts))
             losses += loss
-        return losses / len(self.rows)
+        return losses / sum(map(len, parts[:done]))
 
-    def scores(self, rows: np.ndarray) -> np.ndarray:
+    def outputs(self, rows: np.ndarray) -> np.ndarray:
         out = np.empty((len(rows), self.learner.problem.targets.outputs), np.float32)
-        self._visit(rows, out)
+        self._visit(np.ascontiguousarray(rows), out)
         return out
 
-    def snapshot(self) -> dict[str, Any]:
+    def snapshot(self, to_resume: bool = False) -> dict[str, Any]:
         return {"layers": [layer.copy() for layer in self.layers]}
 
     def restore(self, snapshot: dict[str, Any]) -> None:

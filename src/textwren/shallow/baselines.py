@@ -118,8 +118,8 @@ class _BaselineLearner(Learner):
         state["standard"] = None if self.features else self.standard.state()
         return self.fit(self.matrix[rows], targets, state)
 
-    def validate(self, folds: list[Fold]) -> np.ndarray:
-        return np.concatenate([self._fit_rows(fold.train).matrix_scores(self.matrix[fold.held]) for fold in folds])
+    def validate(self, folds: list[Fold]) -> list[np.ndarray]:
+        return [self._fit_rows(fold.train).matrix_scores(self.matrix[fold.held]) for fold in folds]
 
     def finish(self) -> Scorer:
         return self._fit_rows(np.arange(self.problem.training_rows))

@@ -79,7 +79,7 @@ class LinearLearner(Learner):
         self.blend, self.cost = self.blends[0], self.costs[0]
         self.converged = True
 
-    def validate(self, folds: list[Fold]) -> np.ndarray:
+    def validate(self, folds: list[Fold]) -> list[np.ndarray]:
         held = self.problem.targets[np.concatenate([fold.held for fold in folds])]
         enough = len(held) >= _ENOUGH_TO_CHOOSE
         best, best_scores = np.inf, np.zeros(0)
@@ -98,7 +98,7 @@ class LinearLearner(Learner):
                     best, best_scores, self.cost, self.blend = loss, blended, cost, blend
             if self.cost != cost:
                 break
-        return best_scores
+        return np.split(best_scores, np.cumsum([len(fold.held) for fold in folds[:-1]], dtype=int))
 
     def finish(self) -> Scorer:
         shares, self.converged = self._shares(self.blend), True

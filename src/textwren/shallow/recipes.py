@@ -41,7 +41,7 @@ def choose_features(
     if kept:
         tokenizer, recipe = kept.extractor.tokenizer, kept.extractor.recipe.tolist()
     else:
-        tokenizer = Tokenizer(settings["tokenizer"] or "words", bool(settings["keep_case"]))
+        tokenizer = Tokenizer.chosen(settings)
         # Where a token is one character, it takes longer n-grams to span words.
         unspaced = tokenizer.unspaced_share(_sample(texts))
         order = settings["word_ngrams"] or (3 if unspaced > 0.3 else 2)

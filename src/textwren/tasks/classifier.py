@@ -9,9 +9,9 @@ import numpy as np
 
 from textwren.data import offsets_of
 from textwren.errors import DataError
+from textwren.options.classifying import ClassifierOptions
 from textwren.options.declare import settle
 from textwren.options.predicting import PredictOptions
-from textwren.options.training import ClassifierOptions
 from textwren.progress import Listener
 from textwren.tasks.examples import Examples
 from textwren.tasks.labels import LabelSet, Shares
@@ -36,6 +36,10 @@ class Classifier(Supervised, ClassifierOptions):
     def classes_(self) -> np.ndarray:
         self._check_fitted()
         return self._labels.array
+
+    @property
+    def headline(self) -> str:
+        return "macro F1" if self._labels.several else "accuracy"
 
     def predict(self, texts: Any, *, min_probability: float | None = None) -> Any:
         """A label for each text, or a list of labels for each. Below `min_probability` the label is None."""
@@ -171,7 +175,9 @@ class Classifier(Supervised, ClassifierOptions):
             right = targets.rows.matrix(targets.outputs)[np.arange(len(scores)), scores.argmax(axis=1)]
         return float((right * targets.weights).sum() / max(targets.weights.sum(), 1e-30))
 
-    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float) -> dict[str, Any]:
+    def _conclude_scores(
+        self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float
+    ) -> dict[str, Any]:
         self._set_calibration(Calibration.fit(scores, targets, distinct))
         shares, truth, crossed = self._shares(scores), vars(self).pop("_truth")[rows], None
         self.thresholds_ = None  # set on the instance, so that it replaces those of an earlier fit
@@ -185,6 +191,14 @@ class Classifier(Supervised, ClassifierOptions):
             return {}
         scored = self._metrics(self._names_seen, truth, shares, crossed)
         return {name: scored[name] for name in ("accuracy", "macro_f1", "micro_f1")}
+
+    def _disagreements(self, scores: np.ndarray, targets: Targets) -> tuple[np.ndarray, list[Any]]:
+        shares, wanted, names = self._shares(scores), targets.dense(), self._labels.names
+        if self.thresholds_ is not None:
+            return 2 * abs(shares - wanted).max(axis=1) - 1, _lists(self._said(shares, self.thresholds_), names)
+        wanted = np.concatenate([1 - wanted, wanted], axis=1) if self._labels.is_binary else wanted
+        given = shares[np.arange(len(shares)), wanted.argmax(axis=1)]
+        return shares.max(axis=1) - given, [names[best] for best in shares.argmax(axis=1).tolist()]
 
     def _set_calibration(self, calibration: Calibration) -> None:
         self._calibration, self._boundary = calibration, -float(calibration.shifts[0])

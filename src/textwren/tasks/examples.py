@@ -27,6 +27,10 @@ class Examples:
     columns: Columns | None = None
     label_table: list[Any] | None = None
     """The columns' names, if the labels came as a matrix with a column for each."""
+    pair: bool = False
+    """Whether each row is two sentences, to be compared."""
+    lines: np.ndarray | None = None
+    """Where each row was: its line in a file, or its index in what the caller passed."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -36,6 +40,7 @@ def read_examples(
     path: StrPath,
     *,
     numeric: bool = False,
+    pair: bool = False,
     remembered: Columns | None = None,
     training: bool = True,
     listener: Listener | None = None,
@@ -43,7 +48,8 @@ def read_examples(
 ) -> Examples:
     """Read labelled texts in any format, as `textwren train` does. Large files are kept on disk.
 
-    `numeric` reads the labels as numbers, for a `Regressor`. The options are those of the command line:
+    `numeric` reads the labels as numbers, for a `Regressor`, and `pair` two text columns as a pair.
+    The options are those of the command line:
     `text_column`, `label_column`, `label_separator`, `weight_column`, `format`, `header`, `encoding` and `sheet`.
     """
     from textwren.formats.examples import open_examples
@@ -51,17 +57,22 @@ def read_examples(
     listener, reading = listener or Listener(), LabelledReadOptions(**settle(LabelledReadOptions(**options)))
     labels: list[Any] = []
     weights: list[np.ndarray] = []
-    with open_examples(path, reading, listener, numeric=numeric, remembered=remembered, training=training) as reader:
+    lines: list[np.ndarray] = []
+    with open_examples(
+        path, reading, listener, numeric=numeric, pair=pair, remembered=remembered, training=training
+    ) as reader:
 
         def batches() -> Iterator[Texts]:
             for batch in reader:
                 labels.extend(batch.labels)
                 weights.append(np.array(batch.weights or []))
+                lines.append(np.array(batch.lines))
                 listener.progress("Reading", len(labels))
                 yield Texts.pack(joined(batch.fields))
 
         texts = Texts.join(batches())
-    return Examples(texts, labels, np.concatenate(weights) if reading.weight_column else None, reader.columns)
+    given = np.concatenate(weights) if reading.weight_column else None
+    return Examples(texts, labels, given, reader.columns, pair=pair, lines=np.concatenate(lines))
 
 
 def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, training: bool = True) -> Examples:
@@ -70,6 +81,8 @@ def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, train
         return texts if weights is None else replace(texts, weights=_row_weights(weights, len(texts)))
     if labels is None:
         raise DataError("Give the texts and their labels, or the result of textwren.read_examples(path).")
+    texts = as_list(texts, "texts") if isinstance(texts, Iterator) or getattr(texts, "ndim", 0) == 1 else texts
+    pair = isinstance(texts, list | tuple) and all(type(row) is tuple and len(row) == 2 for row in texts)
     inputs, label_table = texts if isinstance(texts, Texts) else as_inputs(texts), None
     if hasattr(labels, "toarray"):
         labels = labels.toarray()
@@ -91,8 +104,8 @@ def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, train
             listener.notice(f"Skipped {len(rows):,} of the rows for having {problem} (index {places}).")
     if isinstance(inputs, list):
         inputs = Texts.join(map(Texts.pack, chunks(inputs)))
-    if skipped := [row for rows in problems.values() for row in rows]:
-        kept = np.delete(np.arange(len(labels)), skipped)
+    kept = np.delete(np.arange(len(labels)), [row for rows in problems.values() for row in rows])
+    if len(kept) < len(labels):
         inputs, labels, weights = (
             inputs[kept],
             [labels[row] for row in kept],
@@ -100,7 +113,7 @@ def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, train
         )
     if not labels:
         raise DataError("There is no row with both a text and a label.")
-    return Examples(inputs, labels, weights, None, label_table)
+    return Examples(inputs, labels, weights, None, label_table, pair and isinstance(inputs, Texts), kept)
 
 
 def _row_weights(given: Any, rows: int) -> np.ndarray:

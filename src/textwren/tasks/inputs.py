@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textwren.data import Texts, as_text, is_missing
+from textwren.data import SEPARATOR, Texts, as_text, is_missing
 from textwren.errors import DataError
 
 _CHUNK_CHARACTERS = 1 << 18
@@ -31,8 +31,11 @@ def as_list(values: Any, what: str) -> list[Any]:
 
 
 def joined(fields: Sequence[Sequence[str]]) -> Sequence[str]:
-    """Several text columns as one."""
-    return fields[0] if len(fields) == 1 else list(map("\n".join, zip(*fields, strict=True)))
+    """Several text columns as one. A model of pairs finds the separator; to any other it is a space."""
+    if len(fields) == 1:
+        return fields[0]
+    cleaned = ([text.replace(SEPARATOR, " ") for text in field] for field in fields)
+    return list(map(SEPARATOR.join, zip(*cleaned, strict=True)))
 
 
 def as_inputs(values: Any) -> Any:
@@ -52,7 +55,7 @@ def as_inputs(values: Any) -> Any:
     if not all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(items[0]) for row in items):
         raise DataError("Give a list of texts, or rows that all have the same number of columns. A text is one string.")
     if all(isinstance(cell, str) or is_missing(cell) for cell in items[0]):
-        return ["\n".join(map(as_text, row)) for row in items]
+        return joined([list(map(as_text, field)) for field in zip(*items, strict=True)])
     try:
         return _checked(matrix := np.array(items, np.float64), matrix)
     except (TypeError, ValueError) as error:

@@ -1,5 +1,6 @@
 """What every task's class has: options, saving, pickling and `info`."""
 
+import dataclasses
 import os
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
@@ -9,11 +10,16 @@ import numpy as np
 from textwren.errors import NotFittedError, OptionError
 from textwren.formats.model_file import write_model
 from textwren.formats.streams import StrPath
+from textwren.formats.table import Columns
 from textwren.options.declare import declared
+from textwren.progress import Listener
+from textwren.tasks.registry import revive
+from textwren.threads import thread_count
+from textwren.training.learner import Learner, Problem
 from textwren.version import __version__
 
 # These say how one run went about its work, and not what the model is.
-_NOT_SAVED = ("threads", "init")
+_NOT_SAVED = ("threads", "device", "init", "checkpoint")
 
 
 class Model(ABC):
@@ -22,6 +28,41 @@ class Model(ABC):
     task: ClassVar[str]
     history_: list[dict[str, Any]]
     """The figures of each training step."""
+    held_out_: dict[str, Any] | None
+    """The scores on rows that the scored model hadn't learned from, and how those were chosen."""
+    columns_: Columns | None
+    """The columns of the training file."""
+    interrupted_ = False
+    """Whether Ctrl-C ended training early."""
+    threads: int | None
+    device: str | None
+    _scorer: Any
+    _rows: int
+
+    @abstractmethod
+    def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
+        """The training examples, checked, and after them the dev examples if there are any."""
+
+    @abstractmethod
+    def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner: ...
+
+    @abstractmethod
+    def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+        """Two numbers for each row: rows of a group stay on one side of a split, and a stratum is spread evenly."""
+
+    @abstractmethod
+    def _conclude(
+        self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray, distinct: float
+    ) -> dict[str, Any]:
+        """Fit whatever turns outputs into answers, on held-out rows, and return their metrics. There may be no rows."""
+
+    def _doubts(self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray) -> list[dict[str, Any]]:
+        """The held-out rows whose labels are most likely wrong, worst first."""
+        return []
+
+    def _use(self, scorer: Any) -> None:
+        scorer.run_on(thread_count(self.threads), self.device)
+        self._scorer = scorer
 
     @abstractmethod
     def _learned(self) -> dict[str, Any]:
@@ -30,8 +71,8 @@ class Model(ABC):
     @abstractmethod
     def _restore(self, learned: dict[str, Any]) -> None: ...
 
-    @abstractmethod
-    def _facts(self) -> dict[str, Any]: ...
+    def _facts(self) -> dict[str, Any]:
+        return {}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in declared(self)}
@@ -40,6 +81,8 @@ class Model(ABC):
         if unknown := params.keys() - declared(self).keys():
             raise OptionError(f"{type(self).__name__} has no option {min(unknown)!r}.")
         vars(self).update(params)
+        if self.__sklearn_is_fitted__() and params.keys() & {"threads", "device"}:
+            self._use(self._scorer)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -69,11 +112,21 @@ class Model(ABC):
     def _state(self) -> dict[str, Any]:
         self._check_fitted()
         header = {"task": self.task, "written_by": __version__, "settings": self._settings, "history": self.history_}
-        return {**header, **self._learned()}
+        columns = self.columns_ and dataclasses.asdict(self.columns_)
+        training = {
+            "held_out": self.held_out_,
+            "columns": columns,
+            "rows": self._rows,
+            "interrupted": self.interrupted_,
+        }
+        return {**header, **training, "scorer": self._scorer.state(), **self._learned()}
 
     def _set_state(self, state: dict[str, Any]) -> None:
+        self._settings, self.held_out_, self._rows = state["settings"], state["held_out"], state["rows"]
+        self.columns_, self.interrupted_ = state["columns"] and Columns(**state["columns"]), state["interrupted"]
+        self._use(revive(state["scorer"]))
         self._restore(state)
-        self._settings, self.history_ = state["settings"], state["history"]
+        self.history_ = state["history"]
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
@@ -91,7 +144,20 @@ class Model(ABC):
     def info(self) -> dict[str, Any]:
         """What the model is, what it learned from, and how it scored."""
         self._check_fitted()
-        return {"task": self.task, **self._facts(), "settings": self._settings, "history": self.history_}
+        kind = {"task": self.task, "model": self._settings["model"], "training_rows": self._rows}
+        training: dict[str, Any] = {
+            "columns": self.columns_ and dataclasses.asdict(self.columns_),
+            "held_out": self.held_out_,
+        }
+        training |= {"interrupted": True} if self.interrupted_ else {}
+        return {
+            **kind,
+            **self._scorer.facts(),
+            **self._facts(),
+            **training,
+            "settings": self._settings,
+            "history": self.history_,
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         return {"params": self.get_params(), "state": self._state() if self.__sklearn_is_fitted__() else None}
@@ -108,6 +174,6 @@ def _plain(value: Any) -> Any:
         return {"pairs": [_plain(pair) for pair in value.items()]}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if isinstance(value, os.PathLike):
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isabs(value)):
         return os.path.basename(value)
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value

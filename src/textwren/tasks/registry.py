@@ -1,12 +1,17 @@
 """Where each task, learner and scorer lives. A module is imported only when a model needs it."""
 
 import importlib
+import importlib.util
 from typing import Any
+
+from textwren.errors import ModelFileError, TextwrenError
+from textwren.options.training import NETWORKS
 
 TASKS = {"classifier": "tasks.classifier.Classifier", "regressor": "tasks.regressor.Regressor"}
 LEARNERS = {
     "linear": "shallow.linear.LinearLearner",
     "bag": "shallow.bag.BagLearner",
+    **dict.fromkeys(NETWORKS, "neural.classify.NetworkClassifierLearner"),
     "tree": "shallow.baselines.TreeLearner",
     "knn": "shallow.baselines.NeighbourLearner",
 }
@@ -14,6 +19,9 @@ SCORERS = {
     "sparse": "shallow.sparse_scorer.SparseScorer",
     "matrix": "shallow.matrix_scorer.MatrixScorer",
     "bag": "shallow.bag.BagScorer",
+    "network": "neural.classify.NetworkScorer",
+    "ensemble": "training.ensemble.EnsembleScorer",
+    "marked-pairs": "shallow.pairs.PairScorer",
     "tree": "shallow.baselines.TreeScorer",
     "knn": "shallow.baselines.NeighbourScorer",
 }
@@ -21,4 +29,18 @@ SCORERS = {
 
 def resolve(place: str) -> Any:
     module, _, name = place.rpartition(".")
+    if module.startswith("neural.") and not all(
+        map(importlib.util.find_spec, ("torch", "tokenizers", "huggingface_hub"))
+    ):
+        raise TextwrenError(
+            'This model is a neural network, which needs PyTorch. In a clone of textwren, run: pip install ".[neural]"'
+        )
     return getattr(importlib.import_module(f"textwren.{module}"), name)
+
+
+def revive(state: dict[str, Any]) -> Any:
+    """A scorer from its state. Some scorers have others as members."""
+    if state["kind"] not in SCORERS:
+        raise ModelFileError(f"This {state['kind']} model is from a newer textwren. Upgrade textwren.")
+    members = {"members": list(map(revive, state["members"]))} if "members" in state else {}
+    return resolve(SCORERS[state["kind"]]).from_state(state | members)

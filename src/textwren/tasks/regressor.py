@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from textwren.errors import DataError, OptionError
+from textwren.options.classifying import RegressorOptions
 from textwren.options.declare import flag, settle
 from textwren.options.predicting import PredictOptions
-from textwren.options.training import RegressorOptions
 from textwren.progress import Listener
 from textwren.tasks.examples import Examples
 from textwren.tasks.supervised import Supervised
@@ -30,6 +30,7 @@ class Regressor(Supervised, RegressorOptions):
     """Predicts a number from a text, such as a rating or a price."""
 
     task = "regressor"
+    headline = "R²"
 
     def predict(self, texts: Any) -> Any:
         return self._apply(self._values, texts)
@@ -90,8 +91,13 @@ class Regressor(Supervised, RegressorOptions):
         errors = (scores[:, 0] - targets.rows.values) ** 2
         return float(1 - (errors * targets.weights).sum() / max(targets.weights.sum(), 1e-30))
 
-    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float) -> dict[str, Any]:
+    def _conclude_scores(
+        self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float
+    ) -> dict[str, Any]:
         return number_scores(self._values(targets.dense()), self._values(scores)) if len(rows) else {}
+
+    def _disagreements(self, scores: np.ndarray, targets: Targets) -> tuple[np.ndarray, list[Any]]:
+        return abs(self._values(scores) - self._values(targets.dense())), self._values(scores).tolist()
 
     def _learned(self) -> dict[str, Any]:
         return {**super()._learned(), "mean": self._mean, "spread": self._spread}

@@ -1,42 +1,40 @@
 """What `Classifier` and `Regressor` share: the course of training, and scoring on the threads."""
 
-import dataclasses
 import os
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from textwren.data import Texts
 from textwren.errors import DataError, OptionError
-from textwren.formats.table import Columns
+from textwren.options.classifying import FIXED_BY_INIT, FOR_TEXTS
 from textwren.options.declare import flag, settle
-from textwren.options.training import FIXED_BY_INIT, FOR_TEXTS
+from textwren.options.training import NETWORKS
 from textwren.progress import Listener
+from textwren.tasks.course import Course
 from textwren.tasks.examples import Examples, as_examples
 from textwren.tasks.inputs import as_inputs, chunks, count, packed
 from textwren.tasks.model import Model
-from textwren.tasks.registry import LEARNERS, SCORERS, resolve
+from textwren.tasks.registry import LEARNERS, resolve
 from textwren.text.tokenizer import Tokenizer
-from textwren.threads import limited_libraries, thread_count, thread_map
-from textwren.training.learner import Earlier, Problem, Scorer
-from textwren.training.splits import Fold, folds_of
+from textwren.threads import thread_count, thread_map
+from textwren.training.ensemble import EnsembleLearner
+from textwren.training.learner import Earlier, Learner, Problem, Scorer
 from textwren.training.targets import Targets
 
 _EVIDENCE = 5
+_MOST_DOUBTS = 1000
 
 
 class Supervised(Model):
     """A model that gives each text, or each row of a matrix, a label or a number."""
 
-    threads: int | None
-    held_out_: dict[str, Any] | None
-    """The scores on rows that the scored model hadn't learned from, and how those were chosen."""
-    columns_: Columns | None
-    """The columns of the training file."""
     _scorer: Scorer
+    takes_pairs_: bool
     _takes_texts = False
 
     @abstractmethod
@@ -50,35 +48,44 @@ class Supervised(Model):
     def _judge(self, scores: np.ndarray, targets: Targets) -> float: ...
 
     @abstractmethod
-    def _conclude(self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float) -> dict[str, Any]:
-        """Fit whatever turns scores into answers, on held-out rows, and return their metrics. There may be no rows."""
+    def _conclude_scores(
+        self, scores: np.ndarray, targets: Targets, rows: np.ndarray, distinct: float
+    ) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _disagreements(self, scores: np.ndarray, targets: Targets) -> tuple[np.ndarray, list[Any]]:
+        """How strongly each row's scores speak against its target, and what they say instead."""
 
     def fit(
         self, texts: Any, labels: Any = None, sample_weight: Any = None, *, dev: Any = None, listener: Any = None
     ) -> Self:
         """Learn from all the rows, after scoring on held-out ones: `dev=(texts, labels)`, or else a part of these."""
-        # A copy is trained, so that a failure leaves this model as it was.
-        fresh = type(self)().set_params(**self.get_params())
         listener = listener or Listener()
-        settings = settle(self) | {"threads": thread_count(self.threads)}
-        parts = [as_examples(texts, labels, sample_weight, listener)]
+        settle(self)
+        course = Course(self, self._parts(texts, labels, sample_weight, dev, listener), listener)
+        course.validate()
+        vars(self).update(vars(course.finish()))
+        return self
+
+    def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
+        parts = [as_examples(texts, labels, weights, listener)]
         if dev is not None:
             if not isinstance(dev, Examples) and (not isinstance(dev, tuple | list) or len(dev) != 2):
                 raise DataError("Give dev as a pair: (texts, labels).")
             dev_texts, dev_labels = (dev, None) if isinstance(dev, Examples) else dev
             parts.append(as_examples(dev_texts, dev_labels, None, listener, training=False))
-        with limited_libraries(settings["threads"]):
-            fresh._train(parts, settings, listener)
-        vars(self).update(vars(fresh))
-        return self
+        return parts
 
-    def _train(self, parts: list[Examples], settings: dict[str, Any], listener: Listener) -> None:
+    def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:
         inputs, size = _joined_inputs(parts), len(parts[0])
         self._check_options(inputs, settings)
         weights = np.concatenate(list(map(_relative_weights, parts)))
         if not weights[:size].any():
             raise DataError("Every row has the weight 0, so there is nothing to learn from.")
-        earlier = self._earlier(settings["init"])
+        earlier = self._earlier(settings["init"], inputs, settings["model"])
+        if earlier or settings["pair"] is None:
+            settings["pair"] = earlier.takes_pairs_ if earlier else parts[0].pair
+        self.takes_pairs_ = bool(settings["pair"])
         targets = self._targets(parts, weights, earlier, listener)
         # Only the weights' proportions count, so that their unit can't act as a penalty.
         targets.weights /= targets.weights[:size][targets.weights[:size] > 0].mean()
@@ -86,41 +93,47 @@ class Supervised(Model):
         problem = Problem(
             inputs, targets, size, settings, lambda s, rows: self._judge(s, targets[rows]), listener, init
         )
-        learner = resolve(LEARNERS[settings["model"]])(problem)
+        make = resolve(LEARNERS[settings["model"]])
+        if settings["ensemble"]:
+            make = partial(EnsembleLearner, make=make)
+        if settings["pair"] and settings["model"] not in NETWORKS:
+            make = partial(resolve("shallow.pairs.PairLearner"), make=make)
+        return make(problem)
 
-        groups = _groups(inputs, settings["threads"])
-        if len(parts) > 1:
-            folds, method = [Fold(np.arange(size), np.arange(size, len(targets)))], "the dev set"
-        else:
-            folds = folds_of(groups, targets.strata(), settings["seed"])
-            method = f"{len(folds)}-fold cross-validation" if len(folds) > 1 else "a held-out part"
-        held = np.concatenate([np.zeros(0, np.int64), *(fold.held for fold in folds)])
-        scores = learner.validate(folds) if folds else np.zeros((0, targets.outputs))
-        metrics = self._conclude(
-            np.nan_to_num(scores), targets[held], held, len(np.unique(groups[held])) / max(len(held), 1)
-        )
-        self.held_out_ = {"method": method, "rows": len(held), **metrics} if folds else None
-        self._use(learner.finish())
-        self.columns_, self._rows, self.history_ = parts[0].columns, size, problem.history
-        self._note_settings()
+    def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+        return _duplicates(problem.inputs, problem.settings["threads"]), problem.targets.strata()
+
+    def _conclude(
+        self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray, distinct: float
+    ) -> dict[str, Any]:
+        scores = np.concatenate([np.zeros((0, problem.targets.outputs), np.float32), *outputs])
+        return self._conclude_scores(np.nan_to_num(scores), problem.targets[rows], rows, distinct)
+
+    def _doubts(self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray) -> list[dict[str, Any]]:
+        doubts, said = self._disagreements(np.concatenate(outputs), problem.targets[rows])
+        worst = np.argsort(-doubts, kind="stable")[: min(_MOST_DOUBTS, (doubts > 0).sum())]
+        return [{"row": int(rows[i]), "predicted": said[i], "doubt": round(float(doubts[i]), 4)} for i in worst]
 
     def _use(self, scorer: Scorer) -> None:
-        self._scorer, self._takes_texts = scorer, scorer.width is None
+        super()._use(scorer)
+        self._takes_texts = scorer.width is None
 
     def _check_options(self, inputs: Any, settings: dict[str, Any]) -> None:
         params, is_text = self.get_params(), isinstance(inputs, Texts)
-        if not is_text and settings["model"] == "bag":
-            raise OptionError("The bag model takes texts. For a numeric matrix, use the linear model.")
+        if not is_text and settings["model"] in ("bag", "cnn", "lstm"):
+            raise OptionError(f"The {settings['model']} model takes texts. For a numeric matrix, use linear or mlp.")
         for names, applies, reason in (
             (FOR_TEXTS, not is_text, "is for texts, and these inputs are numbers"),
             (("standardize",), is_text, "is for a numeric matrix, and these inputs are texts"),
             (FIXED_BY_INIT, settings["init"] is not None, "is fixed by the --init model"),
+            (("combine",), not settings["ensemble"], "goes with --ensemble"),
+            (("freeze_vectors",), not settings["vectors"] and not settings["init"], "goes with --vectors"),
         ):
             for name in names:
-                if applies and params[name] is not None:
+                if applies and params.get(name) is not None:
                     raise OptionError(f"{flag(name)} {reason}. Leave it out.")
 
-    def _earlier(self, init: Any) -> Any:
+    def _earlier(self, init: Any, inputs: Any, model: str) -> Any:
         from textwren.tasks.loading import load
 
         if not isinstance(init, str | os.PathLike | Model | None):
@@ -130,6 +143,10 @@ class Supervised(Model):
             earlier._check_fitted()
             if earlier.task != self.task:
                 raise OptionError(f"The --init model is a {earlier.task}, and a {self.task} can't go on from it.")
+            if (kind := "ensemble" if "ensemble" in earlier._settings else earlier._settings["model"]) != model:
+                raise OptionError(f"The --init model is of the kind {kind}, and --model {model} can't go on from it.")
+            if earlier._scorer.width != (None if isinstance(inputs, Texts) else inputs.shape[1]):
+                raise DataError("The --init model was trained on inputs of another kind or width.")
         return earlier
 
     def _map(self, function: Callable[[Any], Any], values: Any) -> list[Any]:
@@ -187,18 +204,13 @@ class Supervised(Model):
         return getattr(self._scorer, name if hasattr(self._scorer, "weights") else "coef_")
 
     def _learned(self) -> dict[str, Any]:
-        columns = self.columns_ and dataclasses.asdict(self.columns_)
-        return {"scorer": self._scorer.state(), "held_out": self.held_out_, "columns": columns, "rows": self._rows}
+        return {"pair": self.takes_pairs_}
 
     def _restore(self, learned: dict[str, Any]) -> None:
-        self._use(resolve(SCORERS[learned["scorer"]["kind"]]).from_state(learned["scorer"]))
-        self.held_out_, self._rows = learned["held_out"], learned["rows"]
-        self.columns_ = learned["columns"] and Columns(**learned["columns"])
+        self.takes_pairs_ = learned["pair"]
 
     def _facts(self) -> dict[str, Any]:
-        columns = self.columns_ and dataclasses.asdict(self.columns_)
-        facts = {"model": self._settings["model"], "training_rows": self._rows, **self._scorer.facts()}
-        return {**facts, "columns": columns, "held_out": self.held_out_}
+        return {"pair": True} if self.takes_pairs_ else {}
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
@@ -230,7 +242,7 @@ def _joined_inputs(parts: list[Examples]) -> Any:
     return stacked.toarray() if isinstance(inputs[0], np.ndarray) else stacked
 
 
-def _groups(inputs: Any, threads: int) -> np.ndarray:
+def _duplicates(inputs: Any, threads: int) -> np.ndarray:
     """A number for each row, the same for duplicates. Letter case and spacing don't tell texts apart."""
     if isinstance(inputs, Texts):
         return np.concatenate(list(thread_map(Tokenizer().fingerprints, chunks(inputs), threads)))

@@ -99,7 +99,7 @@ def _count_words(tokens: int, n: int, free: Any, scratch: Any, found: Any) -> An
 
 
 @helper
-def _spell(buffer: np.ndarray, position: int, end: int, table: np.ndarray, prefixes: np.ndarray) -> int:
+def spell(buffer: np.ndarray, position: int, end: int, table: np.ndarray, prefixes: np.ndarray) -> int:
     """Hash every prefix of a word between its edge marks, and return the number of characters."""
     prefixes[0], prefixes[1] = 0, _BEGIN
     length = 1
@@ -149,7 +149,7 @@ def describe(
             break
         if rows[i]:
             continue
-        length = _spell(buffer, starts[places[i]], ends[places[i]], table, prefixes)
+        length = spell(buffer, starts[places[i]], ends[places[i]], table, prefixes)
         shift = np.uint64(1)
         for n in range(1, recipe[CHAR_MAX] + 1):
             shift *= STEP

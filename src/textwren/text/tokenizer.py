@@ -127,6 +127,10 @@ class Tokenizer:
         self.characters = np.fromfile(SHIPPED, np.uint8) if characters is None else characters
         self.table = expand_table(self.characters.tobytes(), rule, keep_case)
 
+    @classmethod
+    def chosen(cls, settings: dict[str, Any]) -> "Tokenizer":
+        return cls(settings["tokenizer"] or "words", bool(settings["keep_case"]))
+
     def state(self) -> dict[str, Any]:
         return {"rule": self.rule, "keep_case": self.keep_case, "characters": self.characters}
 

@@ -48,6 +48,11 @@ def _add(slots: np.ndarray, known: np.ndarray, size: int, keys: np.ndarray, rows
     return size
 
 
+@kernel
+def _find_all(slots: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
+    find(slots, keys, rows, np.int64(0), len(keys))
+
+
 KEY_MARK = np.uint64(2**63)
 """Set in every key, so that a slot in use never looks empty."""
 
@@ -74,6 +79,12 @@ class Vocabulary:
     @property
     def slots(self) -> np.ndarray:
         return frozen(self._slots)
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """The row of each key, or 0."""
+        rows = np.empty(keys.shape, np.uint32)
+        _find_all(self.slots, keys.flatten(), rows.reshape(-1))
+        return rows
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key."""

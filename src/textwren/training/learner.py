@@ -1,9 +1,10 @@
 """The contract between tasks and learners."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Scorer(ABC):
     outputs: int
     width: int | None = None
     """The number of columns, if it takes a numeric matrix and not texts."""
-    threaded: ClassVar[bool] = False
+    threaded = False
     """Whether it spreads a batch over the threads by itself."""
 
     @abstractmethod
@@ -42,6 +43,11 @@ class Scorer(ABC):
     @abstractmethod
     def from_state(cls, state: dict[str, Any]) -> "Scorer":
         """Raises ValueError if the state could make a kernel read outside its arrays."""
+
+    def run_on(self, threads: int, device: str | None) -> None:
+        """Only a scorer that is `threaded` needs to know."""
+        if device not in (None, "cpu"):
+            raise OptionError("This model runs on the CPU only. Leave --device out.")
 
     def facts(self) -> dict[str, Any]:
         """What `info` says of it."""
@@ -71,7 +77,7 @@ class Problem:
     """All that a learner is given."""
 
     inputs: Any
-    targets: Targets
+    targets: Any
     training_rows: int
     """The rows after these are a dev set, from which nothing may be learned."""
     settings: dict[str, Any]
@@ -81,6 +87,30 @@ class Problem:
     init: Earlier | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
     """A learner adds its figures here. They are saved, so they never include times."""
+    interrupted: bool = False
+    """Set by a learner that Ctrl-C has stopped, and that has a model to give all the same."""
+
+    def fingerprint(self) -> int:
+        """A checksum of the data and the settings, by which a checkpoint knows its job."""
+        if self._fingerprint is None:
+            settings = {name: value for name, value in self.settings.items() if name not in ("threads", "device")}
+            total = zlib.crc32(repr((settings, self.training_rows)).encode())
+            for part in _arrays(self.inputs) + _arrays(self.targets):
+                total = zlib.crc32(np.ascontiguousarray(part).data, total)
+            self._fingerprint = total
+        return self._fingerprint
+
+    _fingerprint: int | None = None
+
+
+def _arrays(value: Any) -> list[np.ndarray]:
+    if isinstance(value, Texts):
+        return [value.buffer, value.offsets]
+    if isinstance(value, Targets):
+        return [*value.rows, value.weights]
+    if hasattr(value, "indptr"):
+        return [value.indptr, value.indices, value.data]
+    return [value] if isinstance(value, np.ndarray) else []
 
 
 class Learner(ABC):
@@ -91,8 +121,12 @@ class Learner(ABC):
         self.settings = problem.settings
 
     @abstractmethod
-    def validate(self, folds: list[Fold]) -> np.ndarray:
-        """The scores of each fold's held-out rows, end to end. What the learner chooses by them holds for `finish`."""
+    def validate(self, folds: list[Fold]) -> list[np.ndarray]:
+        """The outputs for each fold's held-out rows; after Ctrl-C, for fewer folds. Its choices hold for `finish`."""
+
+    def chosen_epochs(self) -> int | None:
+        """The folds' average best number of epochs, for a learner that has them."""
+        return None
 
     @abstractmethod
     def finish(self) -> Scorer:

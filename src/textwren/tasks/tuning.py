@@ -1,0 +1,92 @@
+"""Choosing among settings by cross-validation, for every task."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textwren.data import SEPARATOR, Texts
+from textwren.errors import DataError, OptionError
+from textwren.options.declare import declared, flag, settle
+from textwren.progress import Listener
+from textwren.tasks.course import Course
+from textwren.tasks.model import Model
+
+
+@dataclass
+class Tuning:
+    model: Any
+    """The winner, trained on all the data."""
+    table: list[dict[str, Any]]
+    """The candidates, best first: `settings`, the `mean` and `spread` of the folds' `scores`, and `epochs`."""
+    suspects: list[dict[str, Any]]
+    """The rows whose labels the winner's out-of-fold predictions contradict, most strongly first."""
+
+
+def _candidates(model: Model, grid: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every combination. Where the grid has several models, each gets only the options that it uses."""
+    specs = declared(model)
+    candidates: list[dict[str, Any]] = []
+    for name, values in grid.items():
+        if name not in specs:
+            raise OptionError(f"A {model.task} has no option {flag(name)} to tune.")
+        if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
+            raise OptionError(f"Give a list of values to try for {flag(name)}.")
+    kinds = list(grid.get("model", [model.get_params()["model"]]))
+    for values in itertools.product(*grid.values()):
+        settings = dict(zip(grid, values, strict=True))
+        for name in grid:
+            users = specs[name].models or kinds
+            if settings.get("model", kinds[0]) not in users and any(kind in users for kind in kinds):
+                del settings[name]
+        if repr(settings) not in map(repr, candidates):
+            candidates.append(settings)
+    return candidates
+
+
+def tune(
+    model: Model, texts: Any, labels: Any = None, *, grid: dict[str, Any] | None = None, folds: int = 5,
+    sample_weight: Any = None, listener: Listener | None = None,
+) -> Tuning:  # fmt: skip
+    """Cross-validate `model` under every combination of `grid`'s values, on the same folds, and train the best.
+
+    A model that trains in epochs is retrained for its folds' average best number of them.
+    """
+    if not isinstance(folds, int) or folds < 2:
+        raise OptionError(f"--folds must be a whole number of at least 2, not {folds}.")
+    if model.get_params().get("checkpoint"):
+        raise OptionError("tune doesn't use --checkpoint. Leave it out.")
+    listener, candidates = listener or Listener(), _candidates(model, grid or {})
+    templates = [type(model)().set_params(**model.get_params() | settings) for settings in candidates]
+    for template in templates:
+        settle(template)
+    parts = model._parts(texts, labels, sample_weight, None, listener)
+    table: list[dict[str, Any]] = []
+    best: Any = None
+    for number, (settings, template) in enumerate(zip(candidates, templates, strict=True), 1):
+        listener.report(f"Candidate {number} of {len(candidates)}: {template!r}")
+        course = Course(template, parts, listener)
+        scores = course.validate(folds)
+        if course.problem.interrupted:
+            raise KeyboardInterrupt
+        if not scores:
+            raise DataError("There are too few different rows to cross-validate.")
+        mean = float(np.mean(scores))
+        best = course if all(mean > row["mean"] for row in table) else best
+        spread, epochs = float(np.std(scores, ddof=1)), course.learner.chosen_epochs()
+        table.append({"settings": settings, "mean": mean, "spread": spread, "epochs": epochs, "scores": scores})
+    doubts = best.model._doubts(best.problem, best.outputs, best.held)
+    return Tuning(
+        best.finish(), sorted(table, key=lambda row: -row["mean"]), [_suspect(each, parts[0]) for each in doubts]
+    )
+
+
+def _suspect(doubt: dict[str, Any], examples: Any) -> dict[str, Any]:
+    row = doubt["row"]
+    place: dict[str, Any] = {
+        "line" if examples.columns else "index": row if examples.lines is None else int(examples.lines[row])
+    }
+    if isinstance(examples.texts, Texts):
+        place["text"] = next(iter(examples.texts[row : row + 1])).replace(SEPARATOR, "\n")
+    return {**place, "label": examples.labels[row], "predicted": doubt["predicted"], "doubt": doubt["doubt"]}
