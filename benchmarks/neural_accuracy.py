@@ -93,8 +93,7 @@ def main():
     if not options.data.is_dir():
         parser.error(f"There is no folder {options.data}. Name the one that holds the sets with --data.")
 
-    tables.THREADS = options.threads  # the count that the conditions name
-    tables.print_conditions("torch")
+    tables.print_conditions("torch", threads=options.threads)
     print("\n### Test accuracy of `cnn`, %\n")
     print(f"TREC is a mean over seeds, and MR over {FOLDS} folds. Seconds are for one training.\n")
     print("| Set | Vectors | Accuracy | Range | Target | Trainings | Seconds |")

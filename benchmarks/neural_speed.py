@@ -102,8 +102,7 @@ def main():
     job = {"train": train, "dev": dev, "test": test.texts, "batch": texts, "singles": texts[:SINGLE_CALLS]}
     job |= {"threads": options.threads, "repeats": options.repeats, "spacy_seconds": options.spacy_seconds}
 
-    tables.THREADS = options.threads  # the count that the conditions name
-    tables.print_conditions("torch")
+    tables.print_conditions("torch", threads=options.threads)
     results = {}
     for system in options.systems:
         results[system] = figures = run(system, job)

@@ -22,12 +22,12 @@ def processor():
     return named[1] if named else platform.processor() or platform.machine()
 
 
-def print_conditions(*peers):
+def print_conditions(*peers, threads=THREADS):
     """The command, hardware and versions behind the tables that follow."""
     command = shlex.join(["python", f"benchmarks/{Path(sys.argv[0]).name}", *sys.argv[1:]])
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     versions = ", ".join(f"{name} {version(name)}" for name in ("textwren", "numba", "numpy", *peers))
-    print(f"`{command}`, on {THREADS} threads.")
+    print(f"`{command}`, on {threads} thread{'s' * (threads != 1)}.")
     print(f"{processor()}, {cores} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}.")
     print(f"Python {platform.python_version()}, {versions}.")
 
