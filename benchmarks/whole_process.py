@@ -1,4 +1,4 @@
-"""Time and peak memory of a `textwren` command, from start to exit."""
+"""Time and peak memory of a command, from start to exit."""
 
 import os
 import resource
@@ -18,14 +18,18 @@ class Run(NamedTuple):
     notices: str
 
 
-def run_textwren(*arguments, **environment):
+def run_program(program, *arguments, **environment):
     # A child's peak memory starts from its parent's, so this file runs as a small process in between.
-    command = [sys.executable, __file__, Path(sysconfig.get_path("scripts")) / "textwren", *map(str, arguments)]
+    command = [sys.executable, __file__, program, *map(str, arguments)]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
-        sys.exit(f"textwren {' '.join(command[3:])} failed:\n{done.stderr}")
+        sys.exit(f"{Path(program).name} {' '.join(command[3:])} failed:\n{done.stderr}")
     seconds, peak_bytes = done.stdout.split()
     return Run(float(seconds), int(peak_bytes), done.stderr)
+
+
+def run_textwren(*arguments, **environment):
+    return run_program(Path(sysconfig.get_path("scripts")) / "textwren", *arguments, **environment)
 
 
 def best_run(*arguments, repeats, **environment):
