@@ -58,7 +58,7 @@ def measure(name, options):
             classifier = textwren.Classifier(model="cnn", seed=seed, threads=options.threads, vectors=vectors)
             _, seconds = timed(partial(classifier.fit, *split.train, dev=split.dev and tuple(split.dev)))
             accuracy = 100 * accuracy_score(split.test.labels, classifier.predict(split.test.texts))
-            tables.progress(f"{name}, seed {seed}: {accuracy:.1f}% after {seconds:.0f} s")
+            tables.progress(f"{name}, seed {seed}: {accuracy:.1f}% after {seconds:.0f} s; {classifier.held_out_}")
             yield accuracy, seconds
 
 

@@ -174,3 +174,12 @@ def test_the_mlp_fits_a_curve_from_a_dense_or_sparse_matrix():
     for matrix in (x, sparse.csr_array(x)):
         data = matrix, x[:, 0] * x[:, 1]
         assert Regressor(model="mlp", dropout=0, epochs=30, threads=1).fit(*data, dev=data).score(*data) > 0.95
+
+
+def test_a_language_model_starts_from_pretrained_vectors(tmp_path):
+    options = {"model": "mlp", "epochs": 1, "learning_rate": 1e-9, "dimensions": 2, "threads": 1}
+    lines = [" ".join(GOOD + BAD)]
+    model = textwren.LanguageModel(vectors=vector_sources(tmp_path)["file"], **options).fit(lines, dev=lines)
+    plain = textwren.LanguageModel(**options).fit(lines, dev=lines)
+    signs = (model._scorer.network.words - plain._scorer.network.words)[3:, 0].sign().tolist()
+    assert signs in ([1] * 4 + [-1] * 4, [-1] * 4 + [1] * 4)

@@ -9,23 +9,23 @@ from textwren.version import __version__
 if TYPE_CHECKING:
     from textwren.tasks.classifier import Classifier
     from textwren.tasks.examples import read_examples
+    from textwren.tasks.language_files import mix
+    from textwren.tasks.language_model import LanguageModel
+    from textwren.tasks.lines import read_lines
     from textwren.tasks.loading import load
     from textwren.tasks.regressor import Regressor
     from textwren.tasks.tuning import tune
 
 __all__ = [
-    "Classifier", "DataError", "ModelFileError", "NotFittedError", "OptionError", "Regressor", "TextwrenError",
-    "__version__", "load", "read_examples", "tune",
+    "Classifier", "DataError", "LanguageModel", "ModelFileError", "NotFittedError", "OptionError", "Regressor",
+    "TextwrenError", "__version__", "load", "mix", "read_examples", "read_lines", "tune",
 ]  # fmt: skip
 
 # Imported on first use, since NumPy and Numba take longer to load than `--help` may.
 _MODULES = {
-    "Classifier": "classifier",
-    "Regressor": "regressor",
-    "load": "loading",
-    "read_examples": "examples",
-    "tune": "tuning",
-}
+    "Classifier": "classifier", "Regressor": "regressor", "LanguageModel": "language_model", "load": "loading",
+    "mix": "language_files", "read_examples": "examples", "read_lines": "lines", "tune": "tuning",
+}  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import mmap
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
@@ -27,13 +28,13 @@ def frozen(array: np.ndarray) -> np.ndarray:
 class Spool:
     """An array that is written once, piece by piece. Past `SPILL_BYTES` it lives in a temporary file."""
 
-    def __init__(self, dtype: Any) -> None:
-        self._dtype = dtype
+    def __init__(self, dtype: Any, limit: int | None = None) -> None:
+        self._dtype, self._limit = dtype, limit or SPILL_BYTES
         self._file: IO[bytes] = io.BytesIO()
 
     def append(self, values: np.ndarray) -> None:
         self._file.write(np.ascontiguousarray(values, self._dtype).data)
-        if isinstance(held := self._file, io.BytesIO) and held.tell() > SPILL_BYTES:
+        if isinstance(held := self._file, io.BytesIO) and held.tell() > self._limit:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - `array` closes it
             self._file.write(held.getbuffer())
 
@@ -43,6 +44,15 @@ class Spool:
                 return np.frombuffer(file.getvalue(), self._dtype)
             file.flush()
             return np.asarray(np.memmap(file, self._dtype, "r"))
+
+
+def release(array: np.ndarray) -> None:
+    """If an array is mapped from a file, stop counting the pages that have been read as this process's memory."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def cuts(offsets: np.ndarray, size: int) -> list[tuple[int, int]]:

@@ -1,9 +1,12 @@
 """How much memory a job may still take."""
 
 import contextlib
+import re
 from pathlib import Path
 
 import psutil
+
+from textwren.errors import OptionError
 
 
 def available_bytes() -> int:
@@ -16,3 +19,13 @@ def available_bytes() -> int:
     if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         left.append(limit - process.memory_info().vms)
     return max(0, min(left))
+
+
+def budget(size: str | int | None) -> int:
+    """The bytes that a size such as 2G or 500MB stands for, or else half of what is free."""
+    if size is None:
+        return available_bytes() // 2
+    found = re.fullmatch(r"(\d+\.?\d*)\s*([KMGT]?)(I?B)?", str(size).strip().upper())
+    if not found or (count := float(found[1]) * 1024 ** " KMGT".index(found[2] or " ")) < 2**20:
+        raise OptionError(f"--memory takes a size of a megabyte or more, such as 500M or 2G, and not {size!r}.")
+    return int(count)

@@ -118,3 +118,8 @@ def test_a_classifier_cant_generate(capfd, toy):
     Classifier().fit(*toy(12)).save("c.wren")
     assert main(["generate", "c.wren"]) == 1
     assert "needs a language model" in capfd.readouterr().err
+
+
+def test_rerank_writes_the_winners_as_plain_lines(run):
+    run("rerank a.wren lists.txt --best -o best.txt")
+    assert Path("best.txt").read_text() == "the dog is eating\n"

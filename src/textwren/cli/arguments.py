@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from textwren.options.classifying import ClassifierOptions, RegressorOptions
 from textwren.options.declare import Option, declared, flag
+from textwren.options.language import MEMORY_HELP, GenerateOptions, LanguageModelOptions, RerankOptions
 from textwren.options.predicting import PredictOptions
 from textwren.options.reading import LabelledReadOptions, ReadOptions
 from textwren.options.training import RunOptions
@@ -16,6 +17,7 @@ _DATA = "a table, labelled lines or a folder for each label; - is standard input
 _TASKS = {
     "classifier": (ClassifierOptions, "label texts", "tickets.csv -o tickets.wren"),
     "regressor": (RegressorOptions, "predict a number from a text", "reviews.csv --label-column stars -o stars.wren"),
+    "lm": (LanguageModelOptions, "score and continue text", "corpus.txt -o news.wren"),
 }
 
 
@@ -101,9 +103,12 @@ def _finish(parser: argparse.ArgumentParser, *groups: tuple[type, str]) -> None:
 def _add_task(tasks: Any, task: str, tuning: bool) -> None:
     options, summary, example = _TASKS[task]
     if tuning:
-        example += " --grid model=mlp,cnn --grid dropout=0.2,0.5"
+        example += " --grid order=3,4,5" if task == "lm" else " --grid model=mlp,cnn --grid dropout=0.2,0.5"
     parser = _command(tasks, task, f"{'tune a model' if tuning else 'learn'} to {summary}", "DATA -o MODEL", example)
-    parser.add_argument("data", metavar="DATA", help=_DATA)
+    if task == "lm":
+        parser.add_argument("data", metavar="DATA", nargs="+", help="text files or tables; - is standard input")
+    else:
+        parser.add_argument("data", metavar="DATA", nargs=1, help=_DATA)
     parser.add_argument(
         "-o", "--output", metavar="MODEL", help="the model file to write (default: DATA's name with .wren)"
     )
@@ -113,10 +118,60 @@ def _add_task(tasks: Any, task: str, tuning: bool) -> None:
             help="values to try for an option; can be repeated. A list inside a value takes +: hidden=64,64+32",
         )  # fmt: skip
         parser.add_argument("--folds", type=int, default=5, metavar="K", help="the number of folds (default: 5)")
-        parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
+        parser.set_defaults(suspects=None)
+        if task != "lm":
+            parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
     else:
         parser.add_argument("--dev", metavar="FILE", help="data to score and tune on, in place of held-out rows")
-    _finish(parser, (LabelledReadOptions, "reading the data"), (options, "for every model"))
+    _finish(
+        parser, (ReadOptions if task == "lm" else LabelledReadOptions, "reading the data"), (options, "for every model")
+    )
+
+
+def _add_language_commands(commands: Any) -> None:
+    parser = _command(
+        commands, "generate", "continue a text with a language model", "MODEL", 'news.wren --prompt "The bank"'
+    )
+    parser.add_argument("model", metavar="MODEL", help="a language model")
+    parser.add_argument("--prompt", "--text", default="", metavar="TEXT", help="the start of the text")
+    _finish(parser, (GenerateOptions, ""), (RunOptions, ""))
+
+    parser = _command(
+        commands, "rerank", "order n-best lists with a language model", "MODEL LISTS", "news.wren nbest.txt --best"
+    )
+    parser.add_argument("model", metavar="MODEL", help="a language model")
+    parser.add_argument("lists", metavar="LISTS", help="Moses n-best lines, or a table with id, text and score")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument(
+        "--best", action="store_true", help="write only each list's best hypothesis; to a .txt file, as plain lines"
+    )
+    parser.add_argument("--references", metavar="FILE", help="the right text for each list, to fit the weights on")
+    _finish(parser, (RerankOptions, ""), (RunOptions, ""), (ReadOptions, "reading the lists"))
+
+    encoding: dict[str, Any] = {"default": "utf-8", "metavar": "NAME", "help": declared(ReadOptions)["encoding"].help}
+    parser = _command(
+        commands,
+        "mix",
+        "mix language models into one",
+        "MODEL MODEL... -o MODEL",
+        "a.wren b.wren --dev dev.txt -o ab.wren",
+    )
+    parser.add_argument("models", metavar="MODEL", nargs="+", help="language models with the same tokenizer")
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the model file to write")
+    parser.add_argument("--dev", metavar="FILE", help="held-out text to fit the weights on")
+    parser.add_argument("--weights", type=_numbers(float), metavar="X,X", help="the weights, in place of --dev")
+    parser.add_argument("--encoding", **encoding)
+    _finish(parser, (RunOptions, ""))
+
+    parser = _command(
+        commands, "convert", "write a language model in another format", "MODEL -o FILE", "news.wren -o news.arpa"
+    )
+    parser.add_argument("model", metavar="MODEL", help="a .wren or ARPA file")
+    parser.add_argument("-o", "--output", metavar="FILE", required=True, help="a name that ends in .wren or .arpa")
+    parser.add_argument("--data", metavar="FILE", help="text on which to report the perplexity before and after")
+    parser.add_argument("--memory", metavar="SIZE", help=MEMORY_HELP)
+    parser.add_argument("--encoding", **encoding)
+    _finish(parser, (RunOptions, ""))
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -149,14 +204,15 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
     _finish(parser, (PredictOptions, ""), (RunOptions, ""), (ReadOptions, "reading the input"))
 
-    parser = _command(commands, "evaluate", "score a model on labelled data", "MODEL DATA", "tickets.wren test.csv")
+    parser = _command(commands, "evaluate", "score a model on test data", "MODEL DATA", "tickets.wren test.csv")
     parser.add_argument("model", metavar="MODEL", help="a model file")
-    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("data", metavar="DATA", help="data like that which the model learned from")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _finish(parser, (RunOptions, ""), (LabelledReadOptions, "reading the data"))
 
     parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
     parser.add_argument("model", metavar="MODEL", help="a model file")
     parser.add_argument("--json", action="store_true", help="print one JSON object, with the training history")
-    parser.set_defaults(threads=None, quiet=False)
+    parser.set_defaults(threads=None, device=None, quiet=False)
+    _add_language_commands(commands)
     return root

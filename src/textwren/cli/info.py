@@ -5,13 +5,13 @@ import os
 from typing import Any
 
 from textwren.cli.console import Console
+from textwren.cli.models import load_model
 from textwren.cli.tables import cell, figures, print_json, print_table, title
-from textwren.tasks.loading import load
 
 
-def _described(name: str, value: Any) -> Any:
+def _described(name: str, value: Any, unit: str) -> Any:
     if name == "held_out":
-        return f"{figures(value)} ({value['method']}, {value['rows']:,} rows)"
+        return f"{figures(value)} ({value['method']}, {value['rows']:,} {unit})"
     if isinstance(value, dict):
         return "; ".join(f"{title(key)}: {cell(item)}" for key, item in value.items() if item is not None)
     if isinstance(value, list) and len(value) > 100:
@@ -20,9 +20,12 @@ def _described(name: str, value: Any) -> Any:
 
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
-    facts = load(arguments.model).info() | {"file_bytes": os.path.getsize(arguments.model)}
+    model = load_model(arguments.model, arguments, console)
+    facts = model.info() | {"file_bytes": os.path.getsize(arguments.model)}
     if arguments.json:
         print_json(facts)
         return
     del facts["history"]
-    print_table(None, [(title(name), _described(name, value)) for name, value in facts.items() if value is not None])
+    print_table(
+        None, [(title(name), _described(name, value, model.unit)) for name, value in facts.items() if value is not None]
+    )

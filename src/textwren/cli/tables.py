@@ -23,7 +23,7 @@ def cell(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(cell, value))
     if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e4 else f"{value:.3g}"
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e7 else f"{value:.3g}"
     return "-" if value is None else printable(value)
 
 
@@ -54,4 +54,5 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> 
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value))
+    """JSON has no infinity, so an infinite perplexity is null."""
+    print(json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None)))

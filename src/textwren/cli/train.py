@@ -12,8 +12,10 @@ from textwren.cli.tables import figures
 from textwren.errors import OptionError
 from textwren.formats.streams import check_output, extensions, is_special
 from textwren.options.declare import declared, settle
+from textwren.options.language import COUNTS
 from textwren.options.reading import LabelledReadOptions
 from textwren.tasks.examples import read_examples
+from textwren.tasks.lines import read_lines
 from textwren.tasks.registry import TASKS, resolve
 
 
@@ -23,19 +25,25 @@ def output_path(arguments: argparse.Namespace) -> str:
         raise OptionError("A model can't go to standard output. Give -o the name of a file.")
     if arguments.output:
         return str(arguments.output)
-    name = "model" if arguments.data == "-" else Path(arguments.data).resolve().name
+    name = "model" if arguments.data[0] == "-" else Path(arguments.data[0]).resolve().name
     path = name[: len(name) - len("".join(extensions(name)))] + ".wren"
     if os.path.lexists(path):
         raise OptionError(f"{path} exists already. To replace it, use -o {path}; or give -o another name.")
     return path
 
 
+def input_paths(arguments: argparse.Namespace) -> list[str | None]:
+    return [*arguments.data, *(getattr(arguments, name, None) for name in ("dev", "init", "vectors", "vocabulary"))]
+
+
 def read_data(arguments: argparse.Namespace, console: Console, like: Any = None) -> Any:
     """The training examples or, given those as `like`, the dev examples."""
     reading = given(arguments, LabelledReadOptions)
+    if arguments.task == "lm":
+        return read_lines(*(arguments.data if like is None else [arguments.dev]), listener=console, **reading)
     reading |= {"numeric": arguments.task == "regressor", "pair": bool(arguments.pair), "listener": console}
     if like is None:
-        return read_examples(arguments.data, **reading)
+        return read_examples(arguments.data[0], **reading)
     reading.pop("weight_column", None)
     return read_examples(arguments.dev, remembered=like.columns, training=False, **reading)
 
@@ -43,11 +51,13 @@ def read_data(arguments: argparse.Namespace, console: Console, like: Any = None)
 def save(model: Any, output: str, started: float, console: Console) -> None:
     while model.interrupted_ and os.path.lexists(output):  # an unfinished model never replaces a file
         output = os.path.splitext(output)[0] + ".interrupted.wren"
-    model.save(output)
+    model.save(output, listener=console)
     console.clear()
     if held := model.held_out_:
-        print(f"Held-out score ({held['method']}, {held['rows']:,} rows): {figures(held)}")
-    saved = f"Saved {output} ({os.path.getsize(output) / 1e6:.1f} MB) after {time.monotonic() - started:.1f} s."
+        print(f"Held-out score ({held['method']}, {held['rows']:,} {model.unit}): {figures(held)}")
+    size = os.path.getsize(output)
+    shown = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
+    saved = f"Saved {output} ({shown}) after {time.monotonic() - started:.1f} s."
     if model.interrupted_:
         console.notice(f"{saved} To finish training, run the same command again.")
         raise KeyboardInterrupt
@@ -65,11 +75,13 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     ):
         model.checkpoint = output + ".checkpoint"
     settle(model)
+    if extensions(output)[0] == ".arpa" and model.model not in COUNTS:
+        raise OptionError("ARPA holds only language models made of counts. End the output's name in .wren.")
     for path in (output, model.checkpoint):
-        check_output(path, [arguments.data, arguments.dev, model.init, model.vectors])
+        check_output(path, input_paths(arguments))
     console.announce_compiling()
 
     examples = read_data(arguments, console)
     dev = read_data(arguments, console, examples) if arguments.dev else None
-    console.report(f"Training a {arguments.task} ({model.model}) on {len(examples):,} rows.")
+    console.report(f"Training a {model.title} ({model.model}) on {len(examples):,} {model.unit}.")
     save(model.fit(examples, dev=dev, listener=console), output, started, console)

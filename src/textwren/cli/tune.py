@@ -7,7 +7,7 @@ from typing import Any
 from textwren.cli.arguments import given
 from textwren.cli.console import Console
 from textwren.cli.tables import print_table, shortened
-from textwren.cli.train import output_path, read_data, save
+from textwren.cli.train import input_paths, output_path, read_data, save
 from textwren.errors import OptionError
 from textwren.formats.outputs import open_output, output_format
 from textwren.formats.streams import check_output
@@ -40,15 +40,15 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     started, output = time.monotonic(), output_path(arguments)
     task = resolve(TASKS[arguments.task])
     model, grid = task(**given(arguments, task)), _grid(arguments.grid, declared(task))
-    check_output(output, [arguments.data, model.init, model.vectors])
+    check_output(output, input_paths(arguments))
     if arguments.suspects:
         output_format(arguments.suspects)
-        check_output(arguments.suspects, [arguments.data, output])
+        check_output(arguments.suspects, [*input_paths(arguments), output])
     console.announce_compiling()
     result = tune(model, read_data(arguments, console), grid=grid, folds=arguments.folds, listener=console)
     console.clear()
 
-    figures = ["mean", "spread", "epochs"]
+    figures = ["mean", "spread"] + ["epochs"] * any(row["epochs"] for row in result.table)
     rows = [[*map(row["settings"].get, grid), *map(row.get, figures)] for row in result.table]
     print_table([*grid, f"mean {result.model.headline}", *figures[1:]], rows)
     if worst := result.suspects[:10]:

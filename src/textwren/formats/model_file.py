@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from textwren.data import release
 from textwren.errors import ModelFileError
 from textwren.formats.streams import StrPath, replacing
 
 VERSION = 1
 _KEY, _TENSOR = "textwren", "$tensor"
+_OPENING = b'{"__metadata__":{"' + _KEY.encode()
 # Opening a huge model must not read all of it, so of a larger tensor only the two ends are checked.
 _CHECKED_BYTES = 32 << 20
 _TYPES = {
@@ -25,7 +27,7 @@ _TYPES = {
 
 def _detach(value: Any, path: str, tensors: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
-        tensors[path] = np.ascontiguousarray(value)  # safetensors would save a transposed array wrongly
+        tensors[path] = np.ascontiguousarray(value)
         return {_TENSOR: path}
     if isinstance(value, dict):
         return {key: _detach(item, f"{path}/{key}", tensors) for key, item in value.items()}
@@ -45,23 +47,42 @@ def _checksum(tree: str, tensors: dict[str, np.ndarray]) -> int:
 
 
 def write_model(path: StrPath, state: dict[str, Any]) -> None:
-    from safetensors.numpy import save
-
+    """Writes piece by piece: the safetensors library would hold a whole model in memory, and some are larger."""
     tensors: dict[str, np.ndarray] = {}
     tree = _detach(state, "", tensors)
     header = {"version": VERSION, "checksum": _checksum(json.dumps(tree, sort_keys=True), tensors), "model": tree}
+    layout: dict[str, Any] = {"__metadata__": {_KEY: json.dumps(header, sort_keys=True)}}
+    names, end = {np.dtype(code): name for name, code in _TYPES.items()}, 0
+    ordered = sorted(tensors.items(), key=lambda item: (-item[1].itemsize, item[0]))  # widest first, so all are aligned
+    for name, tensor in ordered:
+        layout[name] = {"dtype": names[tensor.dtype], "shape": tensor.shape, "data_offsets": [end, end + tensor.nbytes]}
+        end += tensor.nbytes
+    text = json.dumps(layout, separators=(",", ":")).encode()
+    text += b" " * (-(8 + len(text)) % 64)
     with replacing(path) as file:
-        file.write(save(tensors, {_KEY: json.dumps(header, sort_keys=True)}))
+        file.write(len(text).to_bytes(8, "little") + text)
+        for _, tensor in ordered:
+            data = tensor.reshape(-1).view(np.uint8)
+            for start in range(0, len(data), _CHECKED_BYTES):
+                file.write(data[start : start + _CHECKED_BYTES].data)
+                release(data)
 
 
 def damaged(path: StrPath, cause: object) -> ModelFileError:
     return ModelFileError(f"{path} is damaged: {cause}. Copy it again, or train the model again.")
 
 
+def is_model_file(path: StrPath) -> bool:
+    with open(path, "rb") as file:
+        return file.read(8 + len(_OPENING))[8:] == _OPENING
+
+
 def read_model(path: StrPath) -> dict[str, Any]:
     """A model's state, with read-only arrays that are mapped from the file."""
     cut_short = ModelFileError(f"{path} is cut short. Copy or download it again.")
-    foreign = ModelFileError(f"{path} isn't a textwren model. Give the .wren file that `textwren train` wrote.")
+    foreign = ModelFileError(
+        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, or an ARPA file."
+    )
     try:
         with open(path, "rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -69,8 +90,7 @@ def read_model(path: StrPath) -> dict[str, Any]:
         raise ModelFileError(f"The model {path} can't be opened: {error.strerror}.") from None
     except ValueError:
         raise ModelFileError(f"{path} is empty. Give the .wren file that `textwren train` wrote.") from None
-    opening = b'{"__metadata__":{"' + _KEY.encode()
-    if not opening.startswith(data[8 : 8 + len(opening)]) or (len(data) <= 8 and data[4:].strip(b"\0")):
+    if not _OPENING.startswith(data[8 : 8 + len(_OPENING)]) or (len(data) <= 8 and data[4:].strip(b"\0")):
         raise foreign
     start = 8 + int.from_bytes(data[:8], "little")
     if start > len(data):

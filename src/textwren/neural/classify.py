@@ -82,7 +82,7 @@ class NetworkScorer(Scorer):
 
     def facts(self) -> dict[str, Any]:
         words = {} if self.width else {"words": self.reader.lexicon.sizes["words"] - 1}
-        return {"weights": sum(each.numel() for each in self.network.parameters()), **words}
+        return {"parameters": sum(each.numel() for each in self.network.parameters()), **words}
 
     def state(self) -> dict[str, Any]:
         weights = arrays(self.network.state_dict())

@@ -1,6 +1,7 @@
 """Encoders: from a vector for each token to a vector for each token in its context."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,6 +34,32 @@ class Windows(nn.Module):
         return self.activation(torch.cat(found, dim=1))
 
 
+class Dilated(nn.Module):
+    """Residual layers of gated convolutions that look back only, each twice as far as the one before."""
+
+    def __init__(self, size: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.LayerNorm(size) for _ in range(layers))
+        self.filters = nn.ModuleList(nn.Linear(3 * size, 2 * size) for _ in range(layers))
+        self.size, self.reach, self.dropout = size, 2 ** (layers + 1) - 1, Dropout(dropout)
+
+    def forward(self, x: Tensor, layout: Layout) -> Tensor:
+        for depth, (norm, filters) in enumerate(zip(self.norms, self.filters, strict=True)):
+            x = x + self.dropout(nn.functional.glu(filters(layout.window(norm(x), [-2 * 2**depth, -(2**depth), 0]))))
+        return x
+
+
+class History(nn.Module):
+    """The vectors of a token and of those just before it, joined."""
+
+    def __init__(self, size: int, reach: int) -> None:
+        super().__init__()
+        self.size, self.reach = size * reach, reach
+
+    def forward(self, x: Tensor, layout: Layout) -> Tensor:
+        return layout.window(x, range(1 - self.reach, 1))
+
+
 class Recurrent(nn.Module):
     """An LSTM in each direction, or forward only.
 
@@ -56,6 +83,14 @@ class Recurrent(nn.Module):
                 outputs.append(self.cells[first + direction](padded)[0].flatten(0, 1).index_select(0, place))
             x = torch.cat(outputs, dim=1)
         return x
+
+    def go_on(self, x: Tensor, states: list[Any] | None) -> tuple[Tensor, list[Any]]:
+        """Read more of one sentence, forward only, from the states that its start left."""
+        after = []
+        for cell, state in zip(self.cells, states or [None] * len(self.cells), strict=True):
+            x, state = cell(x, state)
+            after.append(state)
+        return x, after
 
 
 def batches_by_length(lengths: np.ndarray, most_tokens: int) -> list[np.ndarray]:

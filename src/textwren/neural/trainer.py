@@ -15,17 +15,20 @@ from textwren.neural.runtime import arrays, find_device, load_arrays, torch_thre
 from textwren.training.learner import Problem, Scorer
 from textwren.training.loop import EpochLearner, Run
 
-_RATES = {"adam": 0.002, "sgd": 0.3, "momentum": 0.05}
+_RATES = {"sgd": 0.3, "momentum": 0.05}
 _AVERAGE_EVERY = 8
 
 
 class NetworkLearner(EpochLearner):
     """A task says how its network is built and what it computes for some rows. The rest is shared."""
 
+    adam_rate = 0.002
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.device = find_device(self.settings["device"])
         self.batch_size: int = self.settings["batch_size"] or 32
+        self.weight_decay: float = self.settings["weight_decay"] or 0.0
         self.default_patience = 4 if problem.training_rows < 20_000 else 2
 
     @abstractmethod
@@ -42,7 +45,7 @@ class NetworkLearner(EpochLearner):
     @abstractmethod
     def scorer(self, network: Any) -> Scorer: ...
 
-    def batches(self, rows: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    def batches(self, rows: np.ndarray, random: np.random.Generator) -> list[Any]:
         return np.array_split(random.permutation(rows), -(-len(rows) // self.batch_size))
 
     def start(self, rows: np.ndarray) -> Run:
@@ -56,10 +59,10 @@ def batches_of_like_length(rows: np.ndarray, lengths: np.ndarray, size: int, ran
     return [batches[number] for number in random.permutation(len(batches))]
 
 
-def _optimizers(parameters: Iterable[nn.Parameter], settings: dict[str, Any]) -> list[torch.optim.Optimizer]:
-    """Embedding tables get neither momentum nor decay, which would touch all their rows at every step."""
-    name, decay = settings["optimizer"], settings["weight_decay"]
-    rate = settings["learning_rate"] or _RATES[name]
+def _optimizers(parameters: Iterable[nn.Parameter], learner: NetworkLearner) -> list[torch.optim.Optimizer]:
+    """Embedding tables get no momentum, and their decay elsewhere: either would touch all their rows at every step."""
+    name, decay = learner.settings["optimizer"], learner.weight_decay
+    rate = learner.settings["learning_rate"] or _RATES.get(name, learner.adam_rate)
     dense: list[nn.Parameter] = []
     tables: list[nn.Parameter] = []
     for parameter in parameters:
@@ -84,7 +87,7 @@ class _NetworkRun(Run):
         shared = {id(module.reader): module.reader for module in self.network.modules() if hasattr(module, "reader")}
         self.average = copy.deepcopy(self.network, shared).to(learner.device).eval().requires_grad_(False)
         self.parameters = list(self.network.to(learner.device).parameters())
-        self.optimizers = _optimizers(self.parameters, self.settings)
+        self.optimizers = _optimizers(self.parameters, learner)
 
     def epoch(self, number: int, deadline: float) -> float:
         random = np.random.default_rng([self.settings["seed"], number])
@@ -129,6 +132,8 @@ class _NetworkRun(Run):
         """The average spans about the last fifth of training."""
         share = min(1.0, steps / (0.2 * self.steps))
         for mean, parameter in zip(self.average.parameters(), self.parameters, strict=True):
+            if self.learner.weight_decay and hasattr(parameter, "is_table"):  # the decay of several steps at once
+                parameter.mul_(max(0, 1 - self.optimizers[-1].defaults["lr"] * self.learner.weight_decay) ** steps)
             mean.lerp_(parameter, share)
 
     def outputs(self, rows: np.ndarray) -> np.ndarray:

@@ -83,6 +83,7 @@ class RegressorOptions(NetworkOptions):
         "the size of an embedding; bag picks 16 to 64 by the number of labels, and rounds up to a multiple of 8",
         int, minimum=1, maximum=4096, models={"bag": None} | used_by(*NETWORKS, default=128),
     )  # fmt: skip
+    freeze_vectors: bool | None = option("don't tune the pretrained vectors", bool, models=used_by(*NETWORKS))
     affixes: bool | None = option(
         "add vectors for each word's prefixes, suffixes and shape", bool, models=used_by(*NETWORKS, default=True)
     )

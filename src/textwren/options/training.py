@@ -54,7 +54,7 @@ class NetworkOptions(TrainOptions):
         "the number of texts in each step (default: by the data's size)", int, minimum=1, models=used_by(*NETWORKS)
     )
     weight_decay: float | None = option(
-        "how fast weights shrink, embedding tables aside",
+        "how fast weights shrink",
         float,
         minimum=0,
         maximum=1,
@@ -73,4 +73,3 @@ class NetworkOptions(TrainOptions):
         "pretrained word vectors: a word2vec, GloVe or fastText file, or a Hugging Face model's name or folder",
         models=used_by(*NETWORKS), metavar="SOURCE",
     )  # fmt: skip
-    freeze_vectors: bool | None = option("don't tune the pretrained vectors", bool, models=used_by(*NETWORKS))

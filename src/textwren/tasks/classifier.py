@@ -28,7 +28,7 @@ class Classifier(Supervised, ClassifierOptions):
     labels to probabilities for a soft label. A matrix with a column for each label works too.
     """
 
-    task = "classifier"
+    task = title = "classifier"
     thresholds_: np.ndarray | None = None
     """With several labels a text: the probability from which each is given."""
 

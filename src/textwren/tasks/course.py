@@ -25,13 +25,13 @@ class Course:
     def validate(self, count: int | None = None) -> list[float]:
         """Each fold's score: on the dev set, on `count` folds, or else on as many as the data's size calls for."""
         problem, size = self.problem, self.problem.training_rows
-        groups, strata = self.model._groups(problem)
-        if self.has_dev:
-            folds = [Fold(np.arange(size), np.arange(size, len(groups)))]
-        else:
-            folds = folds_of(groups, strata, problem.settings["seed"], count) if len(groups) else []
-        if len(groups) and not folds:
-            problem.listener.notice("All the texts are the same, so none could be held out for a score.")
+        groups, folds = np.zeros(0), []
+        if self.has_dev or count or self.learner.needs_held_out:
+            groups, strata = self.model._groups(problem)
+            dev = Fold(np.arange(size), np.arange(size, len(groups)))
+            folds = [dev] if self.has_dev else folds_of(groups, strata, problem.settings["seed"], count)
+            if not folds:
+                problem.listener.notice("All the texts are the same, so none could be held out for a score.")
         with limited_libraries(self.threads):
             self.outputs = self.learner.validate(folds) if folds else []
             folds = folds[: len(self.outputs)]

@@ -1,20 +1,35 @@
 """Opening a saved model of any task."""
 
+import os
 import zipfile
 import zlib
 from typing import Any
 
 from textwren.errors import ModelFileError, TextwrenError
-from textwren.formats.model_file import damaged, read_model
-from textwren.formats.streams import StrPath
+from textwren.formats.model_file import damaged, is_model_file, read_model
+from textwren.formats.streams import StrPath, extensions
 from textwren.options.declare import settle
 from textwren.options.training import RunOptions
+from textwren.progress import Listener
 from textwren.tasks.registry import TASKS, resolve
 
 
-def load(path: StrPath, *, threads: int | None = None, device: str | None = None) -> Any:
-    """Open a `.wren` file. Its weights are mapped, not copied, and nothing in it is run as code."""
+def load(
+    path: StrPath, *, threads: int | None = None, device: str | None = None, encoding: str = "utf-8",
+    memory: Any = None, listener: Listener | None = None,
+) -> Any:  # fmt: skip
+    """Open a `.wren` or ARPA file. A `.wren` file's weights are mapped, not copied, and nothing in it is run as code.
+
+    `encoding` and `memory` are for reading ARPA.
+    """
     settle(RunOptions(threads=threads, device=device))
+    if os.path.isfile(path) and not is_model_file(path):
+        from textwren.formats.arpa import is_arpa
+
+        if extensions(path)[0] == ".arpa" or is_arpa(path, encoding):
+            from textwren.tasks.language_files import load_arpa
+
+            return load_arpa(path, threads, encoding, memory, listener or Listener()).set_params(device=device)
     state = read_model(path)
     try:
         if state["task"] == "checkpoint":

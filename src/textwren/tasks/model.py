@@ -26,6 +26,8 @@ class Model(ABC):
     """Subclasses also inherit a dataclass of options, whose fields are the parameters that scikit-learn sees."""
 
     task: ClassVar[str]
+    title: ClassVar[str]
+    unit: ClassVar[str] = "rows"
     history_: list[dict[str, Any]]
     """The figures of each training step."""
     held_out_: dict[str, Any] | None
@@ -137,14 +139,14 @@ class Model(ABC):
         model._set_state(state)
         return model
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: StrPath, *, listener: Listener | None = None) -> None:
         """Write the model as one self-contained `.wren` file, whole or not at all."""
         write_model(path, self._state())
 
     def info(self) -> dict[str, Any]:
         """What the model is, what it learned from, and how it scored."""
         self._check_fitted()
-        kind = {"task": self.task, "model": self._settings["model"], "training_rows": self._rows}
+        kind = {"task": self.task, "model": self._settings["model"], f"training_{self.unit}": self._rows or None}
         training: dict[str, Any] = {
             "columns": self.columns_ and dataclasses.asdict(self.columns_),
             "held_out": self.held_out_,

@@ -7,7 +7,11 @@ from typing import Any
 from textwren.errors import ModelFileError, TextwrenError
 from textwren.options.training import NETWORKS
 
-TASKS = {"classifier": "tasks.classifier.Classifier", "regressor": "tasks.regressor.Regressor"}
+TASKS = {
+    "classifier": "tasks.classifier.Classifier",
+    "regressor": "tasks.regressor.Regressor",
+    "lm": "tasks.language_model.LanguageModel",
+}
 LEARNERS = {
     "linear": "shallow.linear.LinearLearner",
     "bag": "shallow.bag.BagLearner",
@@ -20,6 +24,9 @@ SCORERS = {
     "matrix": "shallow.matrix_scorer.MatrixScorer",
     "bag": "shallow.bag.BagScorer",
     "network": "neural.classify.NetworkScorer",
+    "ngrams": "shallow.counts.table.NgramTable",
+    "language-network": "neural.language.NeuralWordScorer",
+    "mixture": "training.mixture.Mixture",
     "ensemble": "training.ensemble.EnsembleScorer",
     "marked-pairs": "shallow.pairs.PairScorer",
     "tree": "shallow.baselines.TreeScorer",
@@ -30,7 +37,7 @@ SCORERS = {
 def resolve(place: str) -> Any:
     module, _, name = place.rpartition(".")
     if module.startswith("neural.") and not all(
-        map(importlib.util.find_spec, ("torch", "tokenizers", "huggingface_hub"))
+        map(importlib.util.find_spec, ("torch", "tokenizers", "huggingface_hub", "safetensors"))
     ):
         raise TextwrenError(
             'This model is a neural network, which needs PyTorch. In a clone of textwren, run: pip install ".[neural]"'

@@ -29,7 +29,7 @@ def _numbers(examples: Examples) -> np.ndarray:
 class Regressor(Supervised, RegressorOptions):
     """Predicts a number from a text, such as a rating or a price."""
 
-    task = "regressor"
+    task = title = "regressor"
     headline = "R²"
 
     def predict(self, texts: Any) -> Any:

@@ -62,7 +62,7 @@ def tune(
     for template in templates:
         settle(template)
     parts = model._parts(texts, labels, sample_weight, None, listener)
-    table: list[dict[str, Any]] = []
+    table: list[tuple[float, dict[str, Any]]] = []
     best: Any = None
     for number, (settings, template) in enumerate(zip(candidates, templates, strict=True), 1):
         listener.report(f"Candidate {number} of {len(candidates)}: {template!r}")
@@ -72,13 +72,16 @@ def tune(
             raise KeyboardInterrupt
         if not scores:
             raise DataError("There are too few different rows to cross-validate.")
-        mean = float(np.mean(scores))
-        best = course if all(mean > row["mean"] for row in table) else best
-        spread, epochs = float(np.std(scores, ddof=1)), course.learner.chosen_epochs()
-        table.append({"settings": settings, "mean": mean, "spread": spread, "epochs": epochs, "scores": scores})
+        merit, scores = float(np.mean(scores)), list(map(course.problem.shown[1], scores))
+        best = course if all(merit > other for other, _ in table) else best
+        with np.errstate(invalid="ignore"):
+            figures = {"mean": float(np.mean(scores)), "spread": float(np.std(scores, ddof=1)), "scores": scores}
+        table.append((merit, {"settings": settings, **figures, "epochs": course.learner.chosen_epochs()}))
     doubts = best.model._doubts(best.problem, best.outputs, best.held)
     return Tuning(
-        best.finish(), sorted(table, key=lambda row: -row["mean"]), [_suspect(each, parts[0]) for each in doubts]
+        best.finish(),
+        [row for _, row in sorted(table, key=lambda row: -row[0])],
+        [_suspect(each, parts[0]) for each in doubts],
     )
 
 

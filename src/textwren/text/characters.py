@@ -22,6 +22,8 @@ SHIPPED = Path(__file__).with_name("characters.npz")
 # An entry has the kind in 3 bits, the power in the next 5, and the value above them.
 KIND_BITS, POWER_SHIFT, POWER_BITS, VALUE_BITS = map(np.uint64, (7, 3, 31, 2**64 - 256))
 POWERS = np.array([pow(int(STEP), power, 2**64) for power in range(32)], np.uint64)
+STAND_INS = {"<unk>": "\ufdd0", "<s>": "\ufdd1", "</s>": "\ufdd2"}
+"""Unicode keeps these characters for a program's own use."""
 _CAPITAL = np.uint64(0x6A09E667F3BCC900)
 _KINDS_BY_RULE = {
     "words": [SPACE, IGNORED, MARK, SYMBOL, UNSPACED, LOWER, UPPER, DIGIT],
@@ -39,14 +41,38 @@ def pack_table(kinds: list[int], spellings: dict[str, str]) -> bytes:
     return file.getvalue()
 
 
+def _values() -> np.ndarray:
+    values = np.arange(1, CODE_POINTS + 1, dtype=np.uint64)
+    for block in values.reshape(-1, 1 << 13):  # small enough to stay in the cache
+        block[:] = mix.py_func(block) & VALUE_BITS
+    return values
+
+
+@functools.lru_cache(4)
+def exact_table(packed: bytes, rule: str) -> np.ndarray:
+    """A table under which only identical spellings hash alike, as language models need.
+
+    Its rule `whitespace` splits at ASCII white space alone, as other n-gram toolkits do. Under the other rules, each of
+    `STAND_INS` is a token with the hash of the word that it stands for.
+    """
+    entries, kinds = _values(), np.full(CODE_POINTS, SYMBOL if rule == "characters" else LOWER, np.uint8)
+    if rule == "words":
+        with np.load(io.BytesIO(packed)) as table:
+            kinds = np.where(table["kinds"] == IGNORED, MARK, table["kinds"]).reshape(CODE_POINTS).astype(np.uint8)
+    kinds[list(b" \t\n\v\f\r\0\x1f")] = SPACE
+    for word, character in STAND_INS.items() if rule != "whitespace" else ():
+        entries[ord(character)] = (entries[list(word.encode())] * POWERS[: len(word)][::-1]).sum()
+        kinds[ord(character)] = SYMBOL
+    entries |= kinds | np.uint8(1 << 3)
+    return frozen(entries)
+
+
 @functools.lru_cache(4)
 def expand_table(packed: bytes, rule: str, keep_case: bool) -> np.ndarray:
     """One entry for each code point."""
     with np.load(io.BytesIO(packed)) as table:
         kinds, lengths, letters = table["kinds"].reshape(CODE_POINTS), table["lengths"], table["letters"]
-    entries = np.arange(1, CODE_POINTS + 1, dtype=np.uint64)
-    for block in entries.reshape(-1, 1 << 13):  # small enough to stay in the cache
-        block[:] = mix.py_func(block) & VALUE_BITS
+    entries = _values()
     entries[kinds == IGNORED] = 0
     powers = (kinds > MARK).astype(np.uint8)
 

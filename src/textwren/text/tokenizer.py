@@ -19,6 +19,7 @@ from textwren.text.characters import (
     SYMBOL,
     UNSPACED,
     VALUE_BITS,
+    exact_table,
     expand_table,
 )
 
@@ -125,7 +126,10 @@ class Tokenizer:
         self.rule = rule
         self.keep_case = keep_case
         self.characters = np.fromfile(SHIPPED, np.uint8) if characters is None else characters
-        self.table = expand_table(self.characters.tobytes(), rule, keep_case)
+        self.table = self._table()
+
+    def _table(self) -> np.ndarray:
+        return expand_table(self.characters.tobytes(), self.rule, self.keep_case)
 
     @classmethod
     def chosen(cls, settings: dict[str, Any]) -> "Tokenizer":
@@ -152,3 +156,13 @@ class Tokenizer:
         """The share of characters that are tokens by themselves because their script has no spaces."""
         points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
         return float((self.table[points] & KIND_BITS == UNSPACED).sum() / max(len(points), 1))
+
+
+class ExactTokenizer(Tokenizer):
+    """Tells apart all words that are spelled differently."""
+
+    def __init__(self, rule: str = "whitespace", keep_case: bool = True, characters: np.ndarray | None = None) -> None:
+        super().__init__(rule, keep_case, characters if rule == "words" else np.zeros(0, np.uint8))
+
+    def _table(self) -> np.ndarray:
+        return exact_table(self.characters.tobytes(), self.rule)

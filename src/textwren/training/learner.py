@@ -87,6 +87,8 @@ class Problem:
     init: Earlier | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
     """A learner adds its figures here. They are saved, so they never include times."""
+    shown: tuple[str, Callable[[float], float]] = ("score", float)
+    """What people call the judge's figure, and how it is turned into what they are shown."""
     interrupted: bool = False
     """Set by a learner that Ctrl-C has stopped, and that has a model to give all the same."""
 
@@ -108,6 +110,8 @@ def _arrays(value: Any) -> list[np.ndarray]:
         return [value.buffer, value.offsets]
     if isinstance(value, Targets):
         return [*value.rows, value.weights]
+    if isinstance(value, tuple):
+        return [array for part in value for array in _arrays(part)]
     if hasattr(value, "indptr"):
         return [value.indptr, value.indices, value.data]
     return [value] if isinstance(value, np.ndarray) else []
@@ -115,6 +119,9 @@ def _arrays(value: Any) -> list[np.ndarray]:
 
 class Learner(ABC):
     """Prepares the inputs once, then fits on any of their rows."""
+
+    needs_held_out = True
+    """Whether rows are held out even when there is no dev set and nobody asked for folds."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

@@ -15,7 +15,6 @@ from textwren.formats.model_file import read_model, write_model
 from textwren.training.learner import Learner, Problem, Scorer
 from textwren.training.splits import Fold
 
-_TRAINING_SAMPLE = 1000
 _WORTHWHILE_GAIN = 0.0005
 _CHECKPOINT_SHARE = 0.05
 """The most time that may go to writing checkpoints."""
@@ -62,6 +61,7 @@ class EpochLearner(Learner):
     least_epochs = 1
     most_epochs = 50
     default_patience = 2
+    training_sample = 1000
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -126,16 +126,18 @@ class EpochLearner(Learner):
         run = self.start(fold.train)
         if stage.epoch:
             run.restore(self._resumed or {})
-        sample = fold.train[:: 1 + len(fold.train) // _TRAINING_SAMPLE]
+        sample = fold.train[:: 1 + len(fold.train) // self.training_sample]
+        shown = self.problem.shown[1]
         while not stage.done:
             epoch = stage.epoch + 1
             entry: dict[str, Any] = {"run": name, "epoch": epoch, "loss": run.epoch(epoch, deadline)}
-            entry["training"] = self.problem.judge(run.outputs(sample), sample)
+            entry["training"] = shown(self.problem.judge(run.outputs(sample), sample))
             stop = entry["loss"] <= (settings["stop_loss"] or -1) or time.monotonic() > deadline
             stop = stop or epoch >= (epochs or self.most_epochs + self.least_epochs)
             if len(fold.held):
                 outputs = run.outputs(fold.held)
-                entry["held_out"] = score = self.problem.judge(outputs, fold.held)
+                score = self.problem.judge(outputs, fold.held)
+                entry["held_out"] = shown(score)
                 warming_up = epoch <= self.least_epochs
                 if stage.best is None or warming_up or score > stage.best + _WORTHWHILE_GAIN or self._is_fixed:
                     self._best, stage.best, stage.best_epoch, stage.outputs = run.snapshot(), score, epoch, outputs
@@ -157,7 +159,9 @@ class EpochLearner(Learner):
 
     def _record(self, entry: dict[str, Any]) -> None:
         self.problem.history.append(entry)
-        scores = "".join(f", {title} {entry[key]:.4f}" for key, title in _SCORES if key in entry)
+        scores = "".join(
+            f", {title} {self.problem.shown[0]} {entry[key]:.4f}" for key, title in _SCORES if key in entry
+        )
         self.problem.listener.report(f"{entry['run']}, epoch {entry['epoch']}: loss {entry['loss']:.4f}{scores}")
 
     def _checkpoint(self, run: Run) -> None:
@@ -186,4 +190,4 @@ class EpochLearner(Learner):
         self.problem.listener.notice(f"Resuming from {self._path}, after {last['run']}, epoch {last['epoch']}.")
 
 
-_SCORES = ("training", "training score"), ("held_out", "held-out score")
+_SCORES = ("training", "training"), ("held_out", "held-out")

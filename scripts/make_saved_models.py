@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""Add a tiny saved model of each kind to tests/models, with its predictions. Files that exist are never replaced."""
+
+import json
+from pathlib import Path
+
+import textwren
+from textwren import Classifier, LanguageModel, Regressor
+from textwren.formats.model_file import VERSION
+
+FOLDER = Path(__file__).parents[1] / "tests" / "models"
+TEXTS = [
+    "my card is lost",
+    "the Café took my card",
+    "refund my order",
+    "I want a refund",
+    "航班 is late",
+    "late flight",
+]
+LABELS = ["card", "card", "refund", "refund", "travel", "travel"]
+PROBES = ["My CARD, please!", "cafe\u0301 refunds", "航班", ""]
+PAIRS = list(zip(TEXTS, TEXTS[::-1], strict=True))
+NETWORK = {"dimensions": 8, "epochs": 3, "threads": 1}
+
+
+def main() -> None:
+    counts = LanguageModel(order=3).fit(TEXTS)
+    lstm = LanguageModel(model="lstm", width=8, **NETWORK).fit(TEXTS)
+    models = {
+        **{f"classifier-{model}": Classifier(model=model).fit(TEXTS, LABELS) for model in ("linear", "tree", "knn")},
+        "classifier-bag-ensemble": Classifier(model="bag", ensemble=2, **NETWORK).fit(TEXTS, LABELS),
+        "classifier-linear-pairs": Classifier().fit(PAIRS, [[label] for label in LABELS]),
+        "classifier-cnn": Classifier(model="cnn", width=4, **NETWORK).fit(TEXTS, LABELS),
+        "classifier-lstm-pairs": Classifier(model="lstm", width=4, hidden=4, **NETWORK).fit(PAIRS, LABELS),
+        "regressor-mlp": Regressor(model="mlp", hidden=4, **NETWORK).fit(TEXTS, range(6)),
+        "lm-kneser-ney": counts,
+        "lm-words": LanguageModel(model="add-k", order=2, tokenizer="words", lowercase=True, max_words=5).fit(TEXTS),
+        "lm-mlp-characters": LanguageModel(model="mlp", hidden=8, tokenizer="characters", **NETWORK).fit(TEXTS),
+        "lm-cnn": LanguageModel(model="cnn", layers=2, **NETWORK).fit(TEXTS),
+        "lm-mixture": textwren.mix([counts, lstm], weights=[0.6, 0.4]),
+    }
+    FOLDER.mkdir(exist_ok=True)
+    for name, model in models.items():
+        if not (path := FOLDER / f"v{VERSION}-{name}.wren").exists():
+            model.save(path)
+            inputs = list(zip(PROBES, TEXTS, strict=False)) if model.takes_pairs_ else PROBES
+            outputs = getattr(model, "predict_proba", model.predict)(inputs).tolist()
+            path.with_suffix(".json").write_text(json.dumps({"inputs": inputs, "outputs": outputs}) + "\n")
+
+
+if __name__ == "__main__":
+    main()

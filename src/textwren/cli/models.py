@@ -1,0 +1,22 @@
+"""Opening the model that a command names."""
+
+import argparse
+from typing import Any
+
+from textwren.cli.console import Console
+from textwren.errors import OptionError
+from textwren.tasks.loading import load
+
+
+def load_model(path: str, arguments: argparse.Namespace, console: Console, **options: Any) -> Any:
+    console.announce_compiling()
+    model = load(path, threads=arguments.threads, device=arguments.device, listener=console, **options)
+    console.clear()
+    return model
+
+
+def load_language_model(path: str, arguments: argparse.Namespace, console: Console, **options: Any) -> Any:
+    model = load_model(path, arguments, console, **options)
+    if model.task != "lm":
+        raise OptionError(f"{path} is a {model.task}, and `textwren {arguments.command}` needs a language model.")
+    return model

@@ -1,0 +1,39 @@
+"""Results that are added to the records they belong to, and where those go."""
+
+import contextlib
+import sys
+from typing import Any
+
+from textwren.cli.console import Console
+from textwren.cli.tables import print_table, shortened
+from textwren.formats.outputs import open_output
+
+Record = dict[str, Any]
+
+
+class _Screen:
+    """A table on the terminal, with long fields shortened to fit."""
+
+    def write(self, records: list[Record]) -> None:
+        for start in range(0, len(records), 200):
+            part = records[start : start + 200]
+            names = list(dict.fromkeys(name for record in part for name in record))
+            print_table(names, ([shortened(record.get(name), 200) for name in names] for record in part))
+
+
+def open_records(output: str | None) -> Any:
+    return contextlib.nullcontext(_Screen()) if not output and sys.stdout.isatty() else open_output(output)
+
+
+def add_results(records: list[Record], results: list[Record], names: dict[str, str], console: Console) -> None:
+    """Add the results to the records. A field whose name an input has is renamed, from then on."""
+    taken = set().union(*records)
+    for field in results[0]:
+        name = before = names.get(field, field)
+        while name in taken:
+            name = f"predicted_{name}"
+        names[field] = name
+        if name != before:
+            console.report(f"The input has a field {before!r}, so the model's goes in {name!r}.")
+        for record, result in zip(records, results, strict=True):
+            record[name] = result[field]

@@ -1,0 +1,1 @@
+"""Language models made of n-gram counts: estimating, storing, querying and converting them."""

@@ -1,0 +1,1 @@
+"""Search: scores in, structures out."""

@@ -1,0 +1,24 @@
+"""Models that earlier releases saved must open with the same predictions. Never make these files again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import textwren
+
+SAVED = sorted(Path(__file__).with_name("models").glob("*.wren"))
+
+
+def test_every_task_has_a_saved_model():
+    assert {path.stem.split("-")[1] for path in SAVED} == {"classifier", "regressor", "lm"}
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_a_saved_model_predicts_as_it_did(path):
+    model, case = textwren.load(path), json.loads(path.with_suffix(".json").read_text())
+    found = getattr(model, "predict_proba", model.predict)(case["inputs"])
+    np.testing.assert_allclose(found, case["outputs"], rtol=1e-4, atol=1e-5)
+    assert load_file(path), "the safetensors library reads the file too"
