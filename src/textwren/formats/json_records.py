@@ -154,7 +154,11 @@ class LinesWriter:
         self.stream, self.flush = stream, flush
 
     def write(self, records: list[dict[str, Any]]) -> None:
-        self.stream.write(b"\n".join([*map(dump, records), b""]))
+        try:  # most batches hold nothing that needs `dump`'s care
+            data = b"\n".join([*map(orjson.dumps, records), b""])
+        except orjson.JSONEncodeError:
+            data = b"null"
+        self.stream.write(b"\n".join([*map(dump, records), b""]) if b"null" in data else data)
         if self.flush:
             self.stream.flush()
 

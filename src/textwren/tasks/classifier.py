@@ -17,7 +17,7 @@ from textwren.tasks.examples import Examples
 from textwren.tasks.labels import LabelSet, Shares
 from textwren.tasks.supervised import Supervised
 from textwren.training import metrics
-from textwren.training.calibration import Calibration, best_thresholds, f1_curves, probabilities
+from textwren.training.calibration import LOGITS, SHARES, SLOPES, Calibration, best_thresholds, f1_curves
 from textwren.training.targets import Targets
 
 
@@ -66,7 +66,7 @@ class Classifier(Supervised, ClassifierOptions):
 
     def decision_function(self, texts: Any) -> np.ndarray:
         """The calibrated logits: one for each text with two classes, and else one for each text and label."""
-        logits = self._apply(lambda scores: self._calibration.logits(scores), texts)
+        logits = self._apply(lambda scores: self._calibration.apply(scores)[LOGITS], texts)
         return logits[..., 0] if self._labels.is_binary else logits
 
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
@@ -94,7 +94,7 @@ class Classifier(Supervised, ClassifierOptions):
         return self._labels.array.take(scores[:, 0] > np.float64(self._boundary) if is_binary else scores.argmax(1))
 
     def _shares(self, scores: np.ndarray) -> np.ndarray:
-        shares = probabilities(self._calibration.logits(scores), self._labels.kind)
+        shares = self._calibration.apply(scores)[SHARES]
         return np.concatenate([1 - shares, shares], axis=1) if self._labels.is_binary else shares
 
     def _said(self, shares: np.ndarray, thresholds: np.ndarray, floor: float | None = None) -> np.ndarray:
@@ -130,7 +130,7 @@ class Classifier(Supervised, ClassifierOptions):
             else:
                 others = np.where(chosen, 0, shares + 1e-12)
                 directions = chosen - others / others.sum(axis=1, keepdims=True)
-            directions = directions[:, -self._scorer.outputs :] * self._calibration.slopes(scores)
+            directions = directions[:, -self._scorer.outputs :] * self._calibration.apply(scores)[SLOPES]
             for result, evidence in zip(results, self._evidence(inputs, directions), strict=True):
                 result["evidence"] = evidence
         return results
@@ -212,17 +212,11 @@ class Classifier(Supervised, ClassifierOptions):
         super()._restore(learned)
         self._labels = LabelSet(**learned["labels"])
         self._set_calibration(Calibration(**learned["calibration"]))
-        np.broadcast_to(self._calibration.scale, self._scorer.outputs)  # raises ValueError if they don't fit
         self.thresholds_, self._never_none = learned["thresholds"], learned["never_none"]
-        if (
-            not self._scorer.outputs
-            == len(self._calibration.shifts)
-            == len(self._labels.names) - self._labels.is_binary
-        ):
+        sizes = [len(self._labels.names) - self._labels.is_binary, len(self._calibration.shifts)]
+        sizes += [] if self.thresholds_ is None else [self.thresholds_.size, len(self.thresholds_)]
+        if set(sizes) != {self._scorer.outputs}:
             raise ValueError("its labels don't match its weights")
-        for each in (self._calibration.shifts, self.thresholds_):
-            if each is not None and each.shape != (self._scorer.outputs,):
-                raise ValueError("its calibration doesn't match its labels")
 
     def _facts(self) -> dict[str, Any]:
         return {**super()._facts(), "labels": self._labels.names, "multi_label": self._labels.several}

@@ -11,6 +11,16 @@ from textwren.threads import limited_libraries, thread_count
 from textwren.training.splits import Fold, folds_of
 
 
+def fit(model: Any, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener | None) -> Any:
+    """Run the whole course, and give the result to `model`."""
+    listener = listener or Listener()
+    settle(model)
+    course = Course(model, model._parts(texts, labels, weights, dev, listener), listener)
+    course.validate()
+    vars(model).update(vars(course.finish()))
+    return model
+
+
 class Course:
     """Trains a copy of a model, so that a failure leaves the original as it was."""
 

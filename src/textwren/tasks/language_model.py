@@ -16,7 +16,7 @@ from textwren.options.language import COUNTS, LanguageModelOptions
 from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
 from textwren.structure.search import likeliest
-from textwren.tasks.course import Course
+from textwren.tasks import course
 from textwren.tasks.inputs import as_list, chunks
 from textwren.tasks.lines import Lines, as_lines, as_strings, read_lines
 from textwren.tasks.model import Model
@@ -47,12 +47,7 @@ class LanguageModel(Model, LanguageModelOptions):
 
     def fit(self, lines: Any, *, dev: Any = None, listener: Listener | None = None) -> Self:
         """Learn from any iterable of lines, from a `Path`, or from the result of `textwren.read_lines`."""
-        listener = listener or Listener()
-        settle(self)
-        course = Course(self, self._parts(lines, None, None, dev, listener), listener)
-        course.validate()
-        vars(self).update(vars(course.finish()))
-        return self
+        return course.fit(self, lines, None, None, dev, listener)
 
     @property
     def vocabulary_(self) -> list[str]:

@@ -12,10 +12,10 @@ import numpy as np
 from textwren.data import Texts
 from textwren.errors import DataError, OptionError
 from textwren.options.classifying import FIXED_BY_INIT, FOR_TEXTS
-from textwren.options.declare import flag, settle
+from textwren.options.declare import flag
 from textwren.options.training import NETWORKS
 from textwren.progress import Listener
-from textwren.tasks.course import Course
+from textwren.tasks import course
 from textwren.tasks.examples import Examples, as_examples
 from textwren.tasks.inputs import as_inputs, chunks, count, packed
 from textwren.tasks.model import Model
@@ -60,12 +60,7 @@ class Supervised(Model):
         self, texts: Any, labels: Any = None, sample_weight: Any = None, *, dev: Any = None, listener: Any = None
     ) -> Self:
         """Learn from all the rows, after scoring on held-out ones: `dev=(texts, labels)`, or else a part of these."""
-        listener = listener or Listener()
-        settle(self)
-        course = Course(self, self._parts(texts, labels, sample_weight, dev, listener), listener)
-        course.validate()
-        vars(self).update(vars(course.finish()))
-        return self
+        return course.fit(self, texts, labels, sample_weight, dev, listener)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_examples(texts, labels, weights, listener)]

@@ -1,19 +1,40 @@
 """From raw scores to probabilities that mean what they say, and to the cut-offs that decide labels."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from textwren.kernel.compile import kernel
 from textwren.training.targets import ONE_OF, REAL, Targets
 
+SLOPES, LOGITS, SHARES = range(3)
 _MOST_CELLS = 4_000_000
 
 
-def probabilities(logits: np.ndarray, kind: int) -> np.ndarray:
-    if kind != ONE_OF:
-        return 0.5 + 0.5 * np.tanh(0.5 * logits)
-    shares = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
+@kernel
+def _calibrate(
+    scores: np.ndarray, scale: np.ndarray, shifts: np.ndarray, damping: float, exclusive: bool
+) -> np.ndarray:
+    """Each score's slope, logit and probability. NumPy would need longer for one text than the model does."""
+    rows, outputs = scores.shape
+    found = np.empty((3, rows, outputs))
+    for row in range(rows):
+        mean, square, top, total = 0.0, 0.0, -np.inf, 0.0
+        for k in range(outputs):
+            mean += scores[row, k] / outputs
+        for k in range(outputs):
+            square += (scores[row, k] - mean) ** 2 / outputs
+        for k in range(outputs):
+            found[0, row, k] = scale[0 if exclusive else k] / (1 + damping * math.sqrt(square))
+            found[1, row, k] = (scores[row, k] + shifts[k]) * found[0, row, k]
+            top = max(top, found[1, row, k])
+        for k in range(outputs):
+            found[2, row, k] = math.exp(found[1, row, k] - top if exclusive else -found[1, row, k])
+            total += found[2, row, k]
+        for k in range(outputs):
+            found[2, row, k] = found[2, row, k] / total if exclusive else 1 / (1 + found[2, row, k])
+    return found
 
 
 def mean_loss(logits: np.ndarray, wanted: np.ndarray, weights: np.ndarray, kind: int) -> float:
@@ -42,11 +63,15 @@ class Calibration:
     loss: float = 0.0
     """The held-out loss that it reached."""
 
-    def slopes(self, scores: np.ndarray) -> np.ndarray:
-        return self.scale / (1 + self.damping * scores.std(axis=1, keepdims=True)) if self.damping else self.scale
+    def __post_init__(self) -> None:
+        self.scale, self.shifts = np.array(self.scale, np.float64), np.array(self.shifts, np.float64)
+        if self.shifts.ndim != 1 or self.scale.shape not in ((1,), self.shifts.shape):
+            raise ValueError("its calibration doesn't match its labels")
 
-    def logits(self, scores: np.ndarray) -> np.ndarray:
-        return (scores + self.shifts) * self.slopes(scores)
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        """Three matrices like the scores: `SLOPES`, `LOGITS` and `SHARES`."""
+        exclusive = len(self.scale) < len(self.shifts)
+        return _calibrate(scores.astype(np.float64, "C"), self.scale, self.shifts, float(self.damping), exclusive)
 
     @classmethod
     def fit(cls, scores: np.ndarray, targets: Targets, distinct: float = 1.0) -> "Calibration":
@@ -80,15 +105,14 @@ class Calibration:
         usual, stiffness = np.log(2 / size), 8 / size**2
 
         def objective(each: Calibration) -> float:
-            each.loss = mean_loss(each.logits(scores), wanted, weights, kind)
+            each.loss = mean_loss(each.apply(scores)[LOGITS], wanted, weights, kind)
             priors = ((np.log(each.scale) - usual) ** 2).sum() + stiffness * (each.shifts**2).sum()
             return each.loss * weights.sum() + priors / 2
 
         result.scale *= np.exp(usual)
         best = objective(result)
         for _ in range(50):
-            logits = result.logits(scores)
-            shares = probabilities(logits, kind)
+            _, logits, shares = result.apply(scores)
             errors = (shares - wanted) * weights[:, None]
             slope = (errors * logits).sum(axis=None if kind == ONE_OF else 0) + np.log(result.scale) - usual
             if kind == ONE_OF:
