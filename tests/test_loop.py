@@ -87,7 +87,7 @@ def test_a_checkpoint_of_other_data_is_not_used_and_another_file_is_not_replaced
 def test_ctrl_c_keeps_the_best_model_so_far(toy, options, stopped_at):
     model = Classifier(threads=1, epochs=30, **options).fit(*toy(), listener=StopAt(stopped_at, KeyboardInterrupt))
     assert model.interrupted_
-    assert len(model.history_) == stopped_at
+    assert len(model.history_) == (min(stopped_at, 150) if model.ensemble else stopped_at)  # whole members only
     assert model.score(*toy(seed=1)) > 0.8
 
 
@@ -146,3 +146,110 @@ def test_tune_on_the_command_line(toy, tmp_path, capsys):
     assert textwren.load(tmp_path / "m.wren").cost in (0.1, 1)
     for bad in ("cost", "colour=red", "dropout=0.1"):
         assert main([*start, "--grid", bad]) == 1
+
+
+def raw_scores(model, texts):
+    return model._scorer.scores(textwren.data.Texts.pack(texts))
+
+
+def test_ctrl_c_early_in_a_fold_keeps_the_model_and_the_score_of_the_finished_one(toy):
+    def stopped_at(epoch):
+        return Classifier(threads=1, epochs=20, **MODELS[1]).fit(*toy(), listener=StopAt(epoch, KeyboardInterrupt))
+
+    first, second = stopped_at(20), stopped_at(21)
+    assert second.history_[-1]["held_out"] < first.history_[-1]["held_out"]
+    np.testing.assert_array_equal(raw_scores(second, toy()[0]), raw_scores(first, toy()[0]))
+    assert second.held_out_ == first.held_out_
+
+
+@pytest.mark.parametrize("epoch", [1, 2])
+def test_ctrl_c_in_a_later_member_keeps_the_finished_ones(toy, epoch):
+    class StopInThird(Listener):
+        member = ""
+
+        def report(self, message):
+            self.member = message if message.startswith("Member") else self.member
+
+        def progress(self, title, *counts):
+            if (self.member, title) == ("Member 3 of 3", f"Epoch {epoch}"):
+                raise KeyboardInterrupt
+
+    options = {"threads": 1, "epochs": 3, **MODELS[1]}
+    stopped = Classifier(ensemble=3, **options).fit(*toy(), dev=toy(seed=1), listener=StopInThird())
+    two = Classifier(ensemble=2, **options).fit(*toy(), dev=toy(seed=1))
+    assert stopped.interrupted_
+    np.testing.assert_array_equal(stopped.predict_proba(toy()[0]), two.predict_proba(toy()[0]))
+
+
+def test_a_killed_ensemble_does_not_train_its_finished_members_again(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr("textwren.training.loop._CHECKPOINT_SHARE", 1e9)
+    model = Classifier(model="bag", ensemble=2, threads=1, epochs=3, checkpoint=tmp_path / "c")
+    with pytest.raises(Killed):
+        model.fit(*toy(), listener=StopAt(35, Killed))
+    model.fit(*toy(), listener=(second := StopAt(100, Killed)))
+    assert 100 - second.left == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_other_members_and_candidates_do_not_use_up_the_time_of_the_final_run(toy, monkeypatch):
+    class Clock(Listener):
+        now = 0
+
+        def report(self, message):
+            self.now += 10_000 * message.startswith(("Member 2", "Candidate 2"))
+
+    clock = Clock()
+    monkeypatch.setattr("time.monotonic", lambda: clock.now)
+    options = {"model": "bag", "threads": 1, "epochs": 3, "max_seconds": 1000}
+    ensemble = Classifier(ensemble=2, **options).fit(*toy(), listener=clock)
+    assert [entry["member"] for entry in ensemble.history_ if entry["run"] == "all rows"] == [1, 1, 1, 2, 2, 2]
+    winner = textwren.tune(Classifier(**options), *toy(), grid={"learning_rate": [1.0, 1e-9]}, listener=clock).model
+    assert (winner.learning_rate, sum(entry["run"] == "all rows" for entry in winner.history_)) == (1.0, 3)
+
+
+def test_tune_gives_the_epochs_of_ensembles_and_pairs(toy):
+    texts, labels = toy()
+    model = Classifier(model="bag", ensemble=2, threads=1, epochs=3)
+    assert textwren.tune(model, [(text, "a") for text in texts], labels, folds=2).table[0]["epochs"] == 3
+
+
+def test_a_checkpoint_is_not_used_after_the_init_model_has_changed(toy, tmp_path):
+    options = {"model": "bag", "threads": 1, "epochs": 3}
+    Classifier(**options).fit(*toy()).save(tmp_path / "first.wren")
+    model = Classifier(init=tmp_path / "first.wren", checkpoint=tmp_path / "c", **options)
+    with pytest.raises(Killed):
+        model.fit(*toy(), listener=StopAt(3, Killed))
+    Classifier(**options).fit(*toy(topics=("card", "weather"))).save(tmp_path / "first.wren")
+    model.fit(*toy(), listener=(second := StopAt(100, Killed)))
+    assert "afresh" in second.notices[0]
+
+
+def test_init_cannot_turn_single_texts_into_pairs(toy):
+    texts, labels = toy()
+    first = Classifier(model="bag", threads=1, epochs=1).fit(texts, labels)
+    with pytest.raises(OptionError, match="takes single texts"):
+        Classifier(model="bag", init=first, pair=True).fit([(text, "a") for text in texts], labels)
+
+
+def test_an_epoch_names_its_figure(toy, caplog):
+    with caplog.at_level("INFO", "textwren"):
+        Classifier(model="bag", threads=1, epochs=1).fit(*toy(), dev=toy(seed=1))
+    assert "held-out accuracy" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["checkpoint", "vectors"])
+def test_a_path_is_never_taken_for_a_file_descriptor(toy, name):
+    with pytest.raises(OptionError, match="takes a path"):
+        Classifier(model="mlp", **{name: True}).fit(*toy())
+
+
+@pytest.mark.parametrize(
+    "grid", [{"model": ["linear", "mlp"], "loss": ["hinge"]}, {"checkpoint": ["c"]}, [{"cost": [1]}]], ids=str
+)
+def test_tune_refuses_a_faulty_grid_before_any_training(toy, grid):
+    class Silent(Listener):
+        def report(self, message):
+            pytest.fail(message)
+
+    with pytest.raises(OptionError):
+        textwren.tune(Classifier(threads=1), *toy(), grid=grid, listener=Silent())

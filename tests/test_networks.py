@@ -183,3 +183,52 @@ def test_a_language_model_starts_from_pretrained_vectors(tmp_path):
     plain = textwren.LanguageModel(**options).fit(lines, dev=lines)
     signs = (model._scorer.network.words - plain._scorer.network.words)[3:, 0].sign().tolist()
     assert signs in ([1] * 4 + [-1] * 4, [-1] * 4 + [1] * 4)
+
+
+TINY = {"threads": 1, "epochs": 1}
+WORDS = GOOD + BAD, [1] * 4 + [0] * 4
+
+
+def test_init_can_freeze_vectors_that_were_tuned(tmp_path):
+    first = Classifier(model="mlp", vectors=vector_sources(tmp_path)["file"], **TINY).fit(*WORDS, dev=WORDS)
+    second = Classifier(model="mlp", init=first, freeze_vectors=True, weight_decay=0.5, **TINY).fit(*WORDS, dev=WORDS)
+    assert torch.equal(second._scorer.network.embedder.changes, first._scorer.network.embedder.changes)
+    plain = Classifier(model="mlp", **TINY).fit(*WORDS, dev=WORDS)
+    with pytest.raises(OptionError, match="has none"):
+        Classifier(model="mlp", init=plain, freeze_vectors=True).fit(*WORDS)
+
+
+def test_faulty_vector_sources(tmp_path):
+    from safetensors.numpy import save_file
+
+    with pytest.raises(OptionError, match="no such file"):
+        Classifier(model="mlp", vectors=tmp_path / "glove.txt").fit(*WORDS)
+    model = Classifier(model="mlp", vectors=vector_sources(tmp_path)["folder"], **TINY)
+    save_file({"embeddings": np.eye(3, dtype=np.float32)}, tmp_path / "model.safetensors")
+    assert model.fit(*WORDS, dev=WORDS)._scorer.reader.tuned.tolist() == [1, 2]
+    (tmp_path / "tokenizer.json").write_text("{}")
+    with pytest.raises(OptionError, match="tokenizer can't be read"):
+        model.fit(*WORDS)
+
+
+@pytest.mark.parametrize("model", ["cnn", "lstm"])
+def test_a_damaged_network_is_refused_before_it_takes_memory(tmp_path, model):
+    from textwren.formats.model_file import read_model, write_model
+
+    fitted = Classifier(model=model, vectors=vector_sources(tmp_path)["file"], **TINY).fit(*WORDS, dev=WORDS)
+    fitted.save(tmp_path / "m.wren")
+    designs = [{name: size} for name in ("dimensions", "width", "outputs") for size in (10**12, -1, 0, "9")]
+    for change in [*designs, {"hidden": [10**6] * 2}, {"pooling": "median"}, {"rows": np.array([99], np.int32)}]:
+        state = read_model(tmp_path / "m.wren")
+        scorer = state["scorer"]
+        (scorer["reader"]["pretrained"] if "rows" in change else scorer["design"]).update(change)
+        write_model(tmp_path / "bad.wren", state)
+        with pytest.raises(textwren.ModelFileError, match="damaged"):
+            textwren.load(tmp_path / "bad.wren")
+
+
+def test_options_can_be_numpy_numbers(tmp_path):
+    options = {"width": np.int64(3), "dimensions": np.int32(4), "hidden": [np.int64(5)], "dropout": np.float32(0.25)}
+    Classifier(model="lstm", **options, **TINY).fit(*WORDS, dev=WORDS).save(tmp_path / "m.wren")
+    design = textwren.load(tmp_path / "m.wren")._scorer.design
+    assert {name: design[name] for name in options} == {"width": 3, "dimensions": 4, "hidden": [5], "dropout": 0.25}

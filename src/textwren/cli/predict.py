@@ -31,6 +31,8 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
     from textwren.formats.inputs import open_inputs
 
     if not arguments.input and sys.stdin.isatty():
+        if model.takes_pairs_ and not arguments.format:
+            raise OptionError("This model takes sentence pairs. Give a file, or --text twice for each pair.")
         console.report("Type a text and press Enter. Ctrl-D ends.")
     options = ReadOptions(**settle(ReadOptions(**given(arguments, ReadOptions))))
     if model.task == "lm" and arguments.input and is_plain(arguments.input, options):

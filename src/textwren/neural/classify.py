@@ -13,7 +13,7 @@ from textwren.errors import OptionError
 from textwren.neural.embedder import Reader
 from textwren.neural.encoders import batches_by_length
 from textwren.neural.pooled import MatrixNetwork, Prepared, TextNetwork
-from textwren.neural.runtime import arrays, find_device, load_arrays, tensor, torch_threads
+from textwren.neural.runtime import arrays, find_device, load_arrays, rebuilt, tensor, torch_threads
 from textwren.neural.trainer import NetworkLearner, batches_of_like_length
 from textwren.options.training import NETWORK_SHAPE
 from textwren.text.tokenizer import Tokenizer
@@ -92,18 +92,18 @@ class NetworkScorer(Scorer):
     def from_state(cls, state: dict[str, Any]) -> "NetworkScorer":
         design = state["design"]
         reader = Standardizer(**state["reader"]) if design["columns"] else Reader.from_state(state["reader"])
-        with torch.random.fork_rng([]):
-            network = _network(design, reader)
-        load_arrays(network, state["weights"])
-        return cls(design, reader, network)
+        if design["columns"]:
+            if any(np.shape(each) != (design["columns"],) for each in state["reader"].values()):
+                raise ValueError("its columns don't fit its network")
+        elif design["pooling"] not in ("max", "min", "mean", "sum"):
+            raise ValueError("its pooling is of no known kind")
+        return cls(design, reader, rebuilt(lambda: _network(design, reader), state["weights"]))
 
 
 class NetworkClassifierLearner(NetworkLearner):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         settings, inputs, rows = self.settings, problem.inputs, problem.training_rows
-        if settings.get("loss") not in (None, "logistic", "squared"):
-            raise OptionError(f"A network's --loss is logistic (cross-entropy) or squared, and not {settings['loss']}.")
         earlier: Any = problem.init and problem.init.scorer
         columns = None if isinstance(inputs, Texts) else inputs.shape[1]
         shape = {name: settings[name] for name in ("model", "pair", *NETWORK_SHAPE)}
@@ -117,6 +117,8 @@ class NetworkClassifierLearner(NetworkLearner):
             self.reader = earlier.reader if earlier else Standardizer.fit(inputs[:rows], settings["standardize"])
             self.inputs = self.reader.apply(inputs)
         else:
+            if earlier and settings["freeze_vectors"] and not earlier.reader.pretrained:
+                raise OptionError("--freeze-vectors needs pretrained vectors, and the --init model has none.")
             tokenizer = earlier.reader.lexicon.tokenizer if earlier else Tokenizer.chosen(settings)
             texts = Prepared.of(inputs, tokenizer, bool(settings["pair"]))
             sentences = rows * (2 if settings["pair"] else 1)
@@ -138,6 +140,8 @@ class NetworkClassifierLearner(NetworkLearner):
                 else:
                     weights[name][: len(learned)] = learned  # tables have grown by the new words
             load_arrays(network, weights)
+            if self.settings["freeze_vectors"]:  # also the rows that the earlier model had tuned
+                network.embedder.changes.requires_grad_(False)
         return network
 
     def batches(self, rows: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:

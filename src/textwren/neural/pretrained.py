@@ -16,7 +16,9 @@ from textwren.text.vocabulary import Vocabulary
 from textwren.text.words import exact_keys
 
 _TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight", "tok_embeddings.weight")
+_FILE_ENDINGS = (".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip")
 _LONGEST_WORD = 100
+_MOST_TOKENIZER_BYTES = 1 << 27
 
 
 class Pretrained:
@@ -30,22 +32,33 @@ class Pretrained:
         if "subwords" in state:
             import tokenizers
 
-            subwords = tokenizers.Tokenizer.from_str(zlib.decompress(state["subwords"].tobytes()).decode())
-            subwords.padding = subwords.truncation = None
-            self._subwords = subwords.compile()
+            described = zlib.decompressobj().decompress(state["subwords"].tobytes(), _MOST_TOKENIZER_BYTES)
+            try:
+                subwords = tokenizers.Tokenizer.from_str(described.decode())
+                subwords.padding = subwords.truncation = None
+                self._subwords = subwords.compile()
+            except Exception as error:  # the library has no class for its errors
+                raise ValueError(f"its tokenizer can't be read: {str(error)[:200]}") from None
         else:
-            self._keys = Vocabulary.of(state["keys"])
+            self._keys, rows = Vocabulary.of(state["keys"]), state["rows"]
+            if rows.shape != state["keys"].shape or rows.min() < 0 or rows.max() >= len(self.table):
+                raise ValueError("its pretrained words don't fit their vectors")
 
     def state(self) -> dict[str, Any]:
         return self._state
 
     @classmethod
     def open(cls, source: str | os.PathLike[str], tokenizer: Tokenizer) -> "Pretrained":
+        if not os.path.exists(source) and os.fspath(source).lower().endswith(_FILE_ENDINGS):
+            raise OptionError(f"--vectors {source}: there is no such file.")
         state = _from_file(source, tokenizer) if os.path.isfile(source) else _from_model(os.fspath(source))
         # Every source gets the same centre and spread, so that one learning rate suits all.
         table = state["table"] - state["table"].mean(axis=0)
         table /= table[:: 1 + len(table) // 10_000].std() or 1
-        return cls({**state, "table": table.clip(-1e4, 1e4, out=table).astype(np.float16)}, tokenizer)
+        try:
+            return cls({**state, "table": table.clip(-1e4, 1e4, out=table).astype(np.float16)}, tokenizer)
+        except ValueError as error:
+            raise OptionError(f"--vectors {source} can't be used: {error}") from None
 
     def rows(self, words: Texts) -> tuple[np.ndarray, np.ndarray]:
         """Offsets and rows. A word's vector is the mean of its rows, and it may have none."""
@@ -53,6 +66,9 @@ class Pretrained:
             # The space marks the start of a word for the tokenizers that care.
             spaced = [" " + word[:_LONGEST_WORD].encode("utf-8", "replace").decode() for word in words]
             pieces = [self._subwords.encode(word, add_special_tokens=False).ids for word in spaced]
+            # A tokenizer may have added tokens that its model has no rows for.
+            size = len(self.table)
+            pieces = [[piece for piece in each if piece < size] for each in pieces]
             return offsets_of(list(map(len, pieces))), np.fromiter(chain.from_iterable(pieces), np.int64)
         exact, plain = map(self._keys.find, _word_keys(words, self._tokenizer))
         found = np.where(exact > 0, exact, plain).astype(np.int64)

@@ -1,7 +1,9 @@
 """Where PyTorch runs: its device and its threads."""
 
+import math
+import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +12,7 @@ import torch
 
 from textwren.errors import OptionError
 
+_MISFIT = "its weights don't fit its network"
 _PARENT = os.getpid()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))  # OpenMP's threads hang after a fork
@@ -51,4 +54,27 @@ def load_arrays(network: torch.nn.Module, weights: dict[str, np.ndarray]) -> Non
     try:
         network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     except RuntimeError:
-        raise ValueError("its weights don't fit its network") from None
+        raise ValueError(_MISFIT) from None
+
+
+class _Allowance(torch.overrides.TorchFunctionMode):
+    """Refuses to make more than so many weights. PyTorch's meta device would add a second to every start."""
+
+    def __init__(self, left: int) -> None:
+        self.left = left
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (torch.empty, torch.randn):
+            sizes = args[0] if isinstance(args[0], tuple) else args
+            self.left -= math.prod(map(operator.index, sizes))
+            if self.left < 0 or min(sizes) < 1:
+                raise ValueError(_MISFIT)
+        return func(*args, **kwargs or {})
+
+
+def rebuilt(build: Callable[[], torch.nn.Module], weights: dict[str, np.ndarray]) -> Any:
+    """A saved network. However its design is damaged, it takes no more memory than the file has weights."""
+    with torch.random.fork_rng([]), _Allowance(sum(each.size for each in weights.values())):
+        network = build()
+    load_arrays(network, weights)
+    return network

@@ -117,7 +117,7 @@ class _NetworkRun(Run):
                 gradients.append(parameter.grad.values())
             elif parameter.grad is not None:
                 gradients.append(parameter.grad)
-        if (limit := self.settings["clip"]) and (norm := nn.utils.get_total_norm(gradients, foreach=True)) > limit:
+        if (limit := self.settings["clip"]) and (norm := nn.utils.get_total_norm(gradients)) > limit:
             for gradient in gradients:
                 gradient *= limit / norm
         for optimizer in self.optimizers:
@@ -132,7 +132,8 @@ class _NetworkRun(Run):
         """The average spans about the last fifth of training."""
         share = min(1.0, steps / (0.2 * self.steps))
         for mean, parameter in zip(self.average.parameters(), self.parameters, strict=True):
-            if self.learner.weight_decay and hasattr(parameter, "is_table"):  # the decay of several steps at once
+            if self.learner.weight_decay and hasattr(parameter, "is_table") and parameter.requires_grad:
+                # The decay of several steps at once.
                 parameter.mul_(max(0, 1 - self.optimizers[-1].defaults["lr"] * self.learner.weight_decay) ** steps)
             mean.lerp_(parameter, share)
 

@@ -1,6 +1,7 @@
 """How an option is declared and checked."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ class Option:
     """Takes a list: on the command line the option is repeated, or numbers are joined by commas."""
     models: Mapping[str, Any] | None = None
     """The models that use the option, each with its default (None: from the data). Left out, all use it."""
+    path: bool = False
     common: bool = False
     python_only: bool = False
     metavar: str | None = None
@@ -44,6 +46,8 @@ def check_value(name: str, spec: Option, value: Any) -> None:
         raise OptionError(f"{flag(name)} can't be {value!r}. Choose from {', '.join(spec.choices)}.")
     if spec.type is bool and value not in (True, False):
         raise OptionError(f"{flag(name)} takes True or False, not {value!r}.")
+    if spec.path and not isinstance(value, str | os.PathLike):
+        raise OptionError(f"{flag(name)} takes a path, not {value!r}.")
     if spec.type not in (int, float):
         return
     if isinstance(value, bool) or not hasattr(value, "__index__" if spec.type is int else "__float__"):
@@ -54,6 +58,11 @@ def check_value(name: str, spec: Option, value: Any) -> None:
         raise OptionError(f"{flag(name)} must be at least {spec.minimum}, not {value}.")
     if spec.maximum is not None and value > spec.maximum:
         raise OptionError(f"{flag(name)} must be at most {spec.maximum}, not {value}.")
+
+
+def _native(value: Any) -> Any:
+    """PyTorch and JSON don't take NumPy's numbers."""
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def settle(options: Any) -> dict[str, Any]:
@@ -78,5 +87,5 @@ def settle(options: Any) -> dict[str, Any]:
                 raise OptionError(f"{flag(name)} can't be an empty list. Leave it out.")
         for item in value if spec.many else [value]:
             check_value(name, spec, item)
-        values[name] = value
+        values[name] = list(map(_native, value)) if spec.many else _native(value)
     return values

@@ -44,7 +44,7 @@ class NetworkOptions(TrainOptions):
     )
     checkpoint: Any = option(
         "where to keep the state from which a killed run resumes (default: beside the model; in Python, nowhere)",
-        models=used_by("bag", *NETWORKS), metavar="FILE",
+        models=used_by("bag", *NETWORKS), path=True, metavar="FILE",
     )  # fmt: skip
 
     optimizer: str | None = option(
@@ -71,5 +71,5 @@ class NetworkOptions(TrainOptions):
     )
     vectors: Any = option(
         "pretrained word vectors: a word2vec, GloVe or fastText file, or a Hugging Face model's name or folder",
-        models=used_by(*NETWORKS), metavar="SOURCE",
+        models=used_by(*NETWORKS), path=True, metavar="SOURCE",
     )  # fmt: skip

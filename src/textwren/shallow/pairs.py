@@ -47,5 +47,8 @@ class PairLearner(Learner):
     def validate(self, folds: list[Fold]) -> list[np.ndarray]:
         return self.inner.validate(folds)
 
+    def chosen_epochs(self) -> int | None:
+        return self.inner.chosen_epochs()
+
     def finish(self) -> Scorer:
         return PairScorer(self.inner.finish(), self.tokenizer)

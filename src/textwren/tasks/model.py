@@ -58,6 +58,9 @@ class Model(ABC):
     ) -> dict[str, Any]:
         """Fit whatever turns outputs into answers, on held-out rows, and return their metrics. There may be no rows."""
 
+    def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:  # noqa: B027
+        """Refuse options that don't go with each other or with the data, where that is known before any work."""
+
     def _doubts(self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray) -> list[dict[str, Any]]:
         """The held-out rows whose labels are most likely wrong, worst first."""
         return []

@@ -37,6 +37,11 @@ class Supervised(Model):
     takes_pairs_: bool
     _takes_texts = False
 
+    @property
+    @abstractmethod
+    def headline(self) -> str:
+        """The name of the figure by which models are compared."""
+
     @abstractmethod
     def _targets(self, parts: list[Examples], weights: np.ndarray, earlier: Any, listener: Listener) -> Targets:
         """Learn the labels' names or scale from the first part, and encode all the parts."""
@@ -73,11 +78,14 @@ class Supervised(Model):
 
     def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:
         inputs, size = _joined_inputs(parts), len(parts[0])
-        self._check_options(inputs, settings)
+        self._check_against(parts, settings)
         weights = np.concatenate(list(map(_relative_weights, parts)))
         if not weights[:size].any():
             raise DataError("Every row has the weight 0, so there is nothing to learn from.")
         earlier = self._earlier(settings["init"], inputs, settings["model"])
+        if earlier and settings["pair"] not in (None, earlier.takes_pairs_):
+            kind = "sentence pairs" if earlier.takes_pairs_ else "single texts"
+            raise OptionError(f"The --init model takes {kind}, and that can't be changed. Leave --pair out.")
         if earlier or settings["pair"] is None:
             settings["pair"] = earlier.takes_pairs_ if earlier else parts[0].pair
         self.takes_pairs_ = bool(settings["pair"])
@@ -88,6 +96,7 @@ class Supervised(Model):
         problem = Problem(
             inputs, targets, size, settings, lambda s, rows: self._judge(s, targets[rows]), listener, init
         )
+        problem.shown = self.headline, float
         make = resolve(LEARNERS[settings["model"]])
         if settings["ensemble"]:
             make = partial(EnsembleLearner, make=make)
@@ -113,8 +122,10 @@ class Supervised(Model):
         super()._use(scorer)
         self._takes_texts = scorer.width is None
 
-    def _check_options(self, inputs: Any, settings: dict[str, Any]) -> None:
-        params, is_text = self.get_params(), isinstance(inputs, Texts)
+    def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:
+        params, is_text = self.get_params(), isinstance(parts[0].texts, Texts)
+        if settings["model"] in NETWORKS and settings.get("loss") not in (None, "logistic", "squared"):
+            raise OptionError(f"A network's --loss is logistic (cross-entropy) or squared, and not {settings['loss']}.")
         if not is_text and settings["model"] in ("bag", "cnn", "lstm"):
             raise OptionError(f"The {settings['model']} model takes texts. For a numeric matrix, use linear or mlp.")
         for names, applies, reason in (

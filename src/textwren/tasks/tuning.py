@@ -1,6 +1,7 @@
 """Choosing among settings by cross-validation, for every task."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,13 +56,17 @@ def tune(
     """
     if not isinstance(folds, int) or folds < 2:
         raise OptionError(f"--folds must be a whole number of at least 2, not {folds}.")
-    if model.get_params().get("checkpoint"):
+    if not isinstance(grid, Mapping | None):
+        raise OptionError('Give the grid as a dict of lists, such as {"dropout": [0.2, 0.5]}.')
+    if model.get_params().get("checkpoint") or "checkpoint" in (grid or {}):
         raise OptionError("tune doesn't use --checkpoint. Leave it out.")
     listener, candidates = listener or Listener(), _candidates(model, grid or {})
     templates = [type(model)().set_params(**model.get_params() | settings) for settings in candidates]
     for template in templates:
         settle(template)
     parts = model._parts(texts, labels, sample_weight, None, listener)
+    for template in templates:  # so that a mistake in the last doesn't waste the training of the others
+        template._check_against(parts, settle(template))
     table: list[tuple[float, dict[str, Any]]] = []
     best: Any = None
     for number, (settings, template) in enumerate(zip(candidates, templates, strict=True), 1):

@@ -3,6 +3,7 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,18 +67,30 @@ class EnsembleLearner(Learner):
             settings["seed"] += number
             settings["checkpoint"] = settings["checkpoint"] and f"{settings['checkpoint']}.{number + 1}"
             settings["max_seconds"] = settings["max_seconds"] and settings["max_seconds"] / count
-            self.members.append(self.make(dataclasses.replace(self.problem, settings=settings, history=[])))
+            problem = dataclasses.replace(self.problem, settings=settings, history=[], is_member=True)
+            self.members.append(self.make(problem))
         return self.members[number]
 
     def validate(self, folds: list[Fold]) -> list[np.ndarray]:
         outputs = []
         for number in range(self.settings["ensemble"]):
             self.problem.listener.report(f"Member {number + 1} of {self.settings['ensemble']}")
-            outputs.append(self._member(number).validate(folds))
-            if self.members[-1].problem.interrupted:
+            try:
+                outputs.append(self._member(number).validate(folds))
+                self.problem.interrupted = self.members[number].problem.interrupted
+            except KeyboardInterrupt:
+                if not number:
+                    raise
                 self.problem.interrupted = True
+            if self.problem.interrupted:
+                # A member that has hardly begun would only spoil the finished ones.
+                del self.members[max(number, 1) :], outputs[max(number, 1) :]
                 break
-        return [combined(list(each), self.vote, self.problem.targets.kind) for each in zip(*outputs, strict=False)]
+        return [combined(list(each), self.vote, self.problem.targets.kind) for each in zip(*outputs, strict=True)]
+
+    def chosen_epochs(self) -> int | None:
+        chosen = [epochs for member in self.members if (epochs := member.chosen_epochs())]
+        return round(float(np.mean(chosen))) if chosen else None
 
     def finish(self) -> Scorer:
         scorers = []
@@ -87,4 +100,7 @@ class EnsembleLearner(Learner):
             scorers.append(member.finish())
             self.problem.interrupted |= member.problem.interrupted
             self.problem.history += [{"member": number + 1, **entry} for entry in member.problem.history]
+        if self.settings["checkpoint"] and not self.problem.interrupted:
+            for member in self.members:
+                Path(member.settings["checkpoint"]).unlink(missing_ok=True)
         return EnsembleScorer(scorers, self.vote, self.problem.targets.kind)

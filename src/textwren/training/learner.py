@@ -1,5 +1,6 @@
 """The contract between tasks and learners."""
 
+import os
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -91,12 +92,18 @@ class Problem:
     """What people call the judge's figure, and how it is turned into what they are shown."""
     interrupted: bool = False
     """Set by a learner that Ctrl-C has stopped, and that has a model to give all the same."""
+    is_member: bool = False
+    """A member of an ensemble keeps its checkpoint until the others have finished too."""
 
     def fingerprint(self) -> int:
         """A checksum of the data and the settings, by which a checkpoint knows its job."""
         if self._fingerprint is None:
             settings = {name: value for name, value in self.settings.items() if name not in ("threads", "device")}
-            total = zlib.crc32(repr((settings, self.training_rows)).encode())
+            # A checkpoint doesn't fit the next version of a file that training started from.
+            files = [settings.get(name) for name in ("init", "vectors")]
+            found = [os.stat(each) for each in files if isinstance(each, str | os.PathLike) and os.path.isfile(each)]
+            versions = [(each.st_size, each.st_mtime_ns) for each in found]
+            total = zlib.crc32(repr((settings, self.training_rows, *versions)).encode())
             for part in _arrays(self.inputs) + _arrays(self.targets):
                 total = zlib.crc32(np.ascontiguousarray(part).data, total)
             self._fingerprint = total

@@ -70,7 +70,7 @@ class EpochLearner(Learner):
         self._best: dict[str, Any] | None = None
         """The model that is kept if training ends now."""
         self._resumed: dict[str, Any] | None = None
-        self._started = self._next_checkpoint = time.monotonic()
+        self._started = self._paused = self._next_checkpoint = time.monotonic()
         self._path = self.settings["checkpoint"]
         if self._path and os.path.exists(self._path):
             self._resume()
@@ -86,13 +86,16 @@ class EpochLearner(Learner):
                 name = f"fold {number + 1}" if len(folds) > 1 else "validation"
                 # The final run has more rows than a fold, and gets more of the time.
                 self._train(number, name, fold, self.settings["epochs"], 1 / (runs - number + 0.3 * (runs > 1)))
-        return [stage.outputs for stage in self._stages[: len(folds)] if stage.best_epoch]
+        self._paused, scored = time.monotonic(), [stage for stage in self._stages[: len(folds)] if stage.best_epoch]
+        # A fold that Ctrl-C cut short would spoil the score and the calibration of the finished ones.
+        return [stage.outputs for stage in [stage for stage in scored if stage.done] or scored]
 
     def chosen_epochs(self) -> int | None:
         chosen = [stage.best_epoch for stage in self._stages[: len(self._folds)]]
         return round(float(np.mean(chosen))) if chosen else None
 
     def finish(self) -> Scorer:
+        self._started += time.monotonic() - self._paused  # other members or candidates have had this time
         everything = Fold(np.arange(self.problem.training_rows), np.zeros(0, np.int64))
         if not self.problem.interrupted and not any(len(fold.train) == len(everything.train) for fold in self._folds):
             epochs = self.chosen_epochs() or self.settings["epochs"] or self.least_epochs
@@ -100,7 +103,7 @@ class EpochLearner(Learner):
                 self._train(len(self._folds), "all rows", everything, epochs, 1)
         run = self.start(everything.train)
         run.restore(self._best or {})
-        if self._path and not self.problem.interrupted:
+        if self._path and not self.problem.interrupted and not self.problem.is_member:
             with contextlib.suppress(FileNotFoundError):
                 os.remove(self._path)
         return run.scorer()
@@ -140,7 +143,10 @@ class EpochLearner(Learner):
                 entry["held_out"] = shown(score)
                 warming_up = epoch <= self.least_epochs
                 if stage.best is None or warming_up or score > stage.best + _WORTHWHILE_GAIN or self._is_fixed:
-                    self._best, stage.best, stage.best_epoch, stage.outputs = run.snapshot(), score, epoch, outputs
+                    # A new fold's first epochs mustn't replace a better model of an earlier fold.
+                    is_ahead = all(each.best is None or score > each.best for each in self._stages[:index])
+                    self._best = run.snapshot() if is_ahead else self._best
+                    stage.best, stage.best_epoch, stage.outputs = score, epoch, outputs
                 stop = stop or epoch - stage.best_epoch >= self.patience
             elif stop or not self._folds:
                 self._best = run.snapshot()
