@@ -39,7 +39,13 @@ def kneser_ney(table, size, order, prune):
             adjusted[context] = nexts
         if context:
             adjusted[context[1:]].update(nexts.keys())
-    cuts = [discounts(c for h in adjusted if len(h) == n for c in adjusted[h].values()) for n in range(order)]
+    # lmplz's one departure from the textbook: the last n-gram of each order enters the statistics with its plain count.
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(["<s>", "</s>", *table[()]]))}
+    last = max(((*h, w) for h in table for w in table[h]), key=lambda gram: [numbers[w] for w in reversed(gram)])
+    entered = {
+        (*h, w): table[h][w] if (*h, w) == last[-len(h) - 1 :] else c for h in adjusted for w, c in adjusted[h].items()
+    }
+    cuts = [discounts(c for gram, c in entered.items() if len(gram) == n + 1) for n in range(order)]
 
     @cache
     def chance(context, word):

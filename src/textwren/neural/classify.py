@@ -108,6 +108,8 @@ class NetworkClassifierLearner(NetworkLearner):
         columns = None if isinstance(inputs, Texts) else inputs.shape[1]
         shape = {name: settings[name] for name in ("model", "pair", *NETWORK_SHAPE)}
         shape["hidden"] = shape["hidden"] or [256 if settings["pair"] or settings["model"] == "mlp" else 0]
+        if not earlier and not any(shape["hidden"]) and settings["model"] != "cnn" and settings["activation"] != "relu":
+            raise OptionError("This network has no hidden layer for --activation to act on. Add one with --hidden.")
         self.design = (earlier.design if earlier else shape) | {name: settings[name] for name in _DROPOUTS}
         self.design |= {"outputs": problem.targets.outputs, "columns": columns}
         if self.design["input_dropout"] is None:  # dropping one of a few measurements would lose too much

@@ -12,7 +12,7 @@ from textwren.data import Texts, ranges
 from textwren.neural.encoders import Dilated, History, Recurrent, batches_by_length
 from textwren.neural.layers import Dropout, FeedForward, Layout, read_rows, table
 from textwren.neural.pretrained import Pretrained
-from textwren.neural.runtime import arrays, find_device, load_arrays, tensor, torch_threads
+from textwren.neural.runtime import arrays, find_device, rebuilt, tensor, torch_threads
 from textwren.neural.trainer import NetworkLearner, batches_of_like_length
 from textwren.text.tokenizer import Tokenizer
 from textwren.text.word_list import BEGIN, WordList
@@ -133,9 +133,7 @@ class NeuralWordScorer(WordScorer):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "NeuralWordScorer":
         words = WordList.from_state(state["words"])
-        with torch.random.fork_rng([]):
-            network = LanguageNetwork(state["design"], len(words))
-        load_arrays(network, state["weights"])
+        network = rebuilt(lambda: LanguageNetwork(state["design"], len(words)), state["weights"])
         return cls(state["design"], words, network)
 
 

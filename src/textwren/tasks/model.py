@@ -165,7 +165,9 @@ class Model(ABC):
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"params": self.get_params(), "state": self._state() if self.__sklearn_is_fitted__() else None}
+        if not self.__sklearn_is_fitted__():
+            return {"params": self.get_params(), "state": None}
+        return {"params": self.get_params() | {"device": None}, "state": self._state()}  # it may open where no GPU is
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         vars(self).update(pickled["params"])

@@ -42,7 +42,7 @@ class Estimation:
             self.word_tallies = np.zeros((len(self.words), 5), np.uint32)
             with Shelf(_SHELF_SHARE * self.memory / 2) as shelf:
                 counts = self._count(corpus, rows, Buckets(shelf, parts, self.order))
-            self.frequencies[1] = np.bincount(np.minimum(counts, 5), minlength=6)
+            self.frequencies[1] += np.bincount(np.minimum(counts, 5), minlength=6)
             self.smoothing = smooth(self.frequencies)
             unigrams = self._unigrams(counts)
             laid_out = self._each("Smoothing", lambda part: lay_out(self._smooth(part))) if self.order > 1 else [[]]
@@ -57,17 +57,24 @@ class Estimation:
         """The first pass. Returns the words' counts."""
         counts = np.zeros(len(self.words), np.int64)
 
-        def sort(lines: Corpus) -> tuple[Any, np.ndarray]:
+        def sort(lines: Corpus) -> tuple[Any, np.ndarray, np.ndarray]:
             lasts = np.flatnonzero(lines.ids != BEGIN)
-            return windows.sorted_run(lines.ids, lasts) if self.order > 1 else None, lines.ids[lasts]
+            newest = np.flatnonzero(lines.ids == lines.ids.max())[:, None] - np.arange(self.order)
+            run = windows.sorted_run(lines.ids, lasts) if self.order > 1 else None
+            return run, lines.ids[lasts], lines.ids[np.maximum(newest, 0)]
 
         from_bigrams = self.continuations and self.order > 1
-        for run, words in thread_map(sort, corpus.parts(rows, _CHUNK_WORDS), self.threads):
+        last: list[np.ndarray] = []
+        for run, words, newest in thread_map(sort, corpus.parts(rows, _CHUNK_WORDS), self.threads):
             windows.add(run)
+            top = max([newest[0, 0], *(each[0, 0] for each in last[:1])])
+            last = [each for each in (*last, newest) if each[0, 0] == top]
             if not from_bigrams:
                 np.add.at(counts, words, 1)
         if self.order == 1:
             return counts
+        if from_bigrams:
+            self._count_last_as_lmplz(np.concatenate(last))
         self.needs = windows.sizes() * (40 + 20 * self.order)
         for levels, frequencies, runs, bigrams in self._each(
             "Counting", lambda part: self._count_part(windows.take(part))
@@ -81,6 +88,18 @@ class Estimation:
             if from_bigrams:
                 np.add.at(counts, lasts, 1)
         return counts
+
+    def _count_last_as_lmplz(self, windows: np.ndarray) -> None:
+        """In the statistics for its discounts, lmplz enters the last n-gram of each lower order with its plain count.
+
+        Doing the same gives the same probabilities. The last n-grams end in the newest word, as these windows do.
+        """
+        for n in range(1, self.order):
+            windows = windows[windows[:, n - 1] == windows[:, n - 1].max()]
+            if windows[0, n - 1] == BEGIN:
+                break
+            self.frequencies[n, min(len(np.unique(windows[:, n])), 5)] -= 1
+            self.frequencies[n, min(len(windows), 5)] += 1
 
     def _count_part(self, windows: np.ndarray) -> Any:
         """`windows` has each word with those before it, last first."""
