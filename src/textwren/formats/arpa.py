@@ -18,6 +18,7 @@ IMPOSSIBLE = -99.0
 _BLOCK_BYTES = 1 << 21
 _DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*\r?$", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(rb"[ \t]*\\(?:(\d+)-grams:|end\\)\s*", re.IGNORECASE)
+_IN_FIELD = np.array([byte not in b" \t\n\v\f\r\0\x1f" for byte in range(256)], np.int64)
 _TENS = 10.0 ** np.arange(-60, 61)
 
 
@@ -44,36 +45,45 @@ def _read_number(buffer: np.ndarray, at: int, end: int) -> float:
     return sign * value * _TENS[min(max(power + 60, 0), 120)] if digits and at == end else np.nan
 
 
+@helper
+def _skip(buffer: np.ndarray, at: Any, step: int, inside: int) -> Any:
+    """Move over a field, or over the space between two."""
+    while _IN_FIELD[buffer[np.uint64(at)]] == inside:
+        at += step
+    return at
+
+
 @kernel
-def _parse(buffer: np.ndarray, order: int, values: np.ndarray, edges: np.ndarray) -> tuple[int, Any]:
-    """Read each line's numbers and blank them out, leaving its words. Returns the number of n-grams, and where the
-    first bad line starts or else -1. The buffer ends in a line break."""
-    count, at = 0, np.uint64(0)
+def _parse(buffer: np.ndarray, order: int, values: np.ndarray, words: np.ndarray) -> tuple[int, int, int]:
+    """Read each line's numbers into `values`, and copy its words and its line break into `words`.
+
+    Returns the number of n-grams, the bytes copied, and where the first bad line starts or else -1. The buffer ends in
+    a line break.
+    """
+    count = size = at = 0
     while at < len(buffer):
-        line, found, before = at, np.uint64(0), False
-        while True:  # the edges of the fields, with no branch at each
-            byte = buffer[at]
-            inside = (byte > 32) | ((byte != 32) & (byte != 0) & (byte != 31) & ((byte < 9) | (byte > 13)))
-            edges[found] = at
-            found = min(found + np.uint64(inside != before), np.uint64(len(edges) - 1))
-            before, at = inside, at + np.uint64(1)
-            if byte == 10:
-                break
-        if not found:
-            continue
-        fields = np.int64(found) // 2
-        if fields - order not in (1, 2):
-            return count, np.int64(line)
-        values[count, 1] = 0
-        for column in range(fields - order):
-            start, end = edges[2 * column * (order + 1)], edges[2 * column * (order + 1) + 1]
-            values[count, column] = _read_number(buffer, start, end)
-            if not values[count, column] < (np.inf if column else 1e-3):
-                return count, np.int64(line)
-            for i in range(start, end):
-                buffer[np.uint64(i)] = 32
-        count += 1
-    return count, -1
+        line, fields, before = at, 0, 0
+        while buffer[np.uint64(at)] != 10:
+            inside = _IN_FIELD[buffer[np.uint64(at)]]
+            fields, before, at = fields + (inside > before), inside, at + 1
+        if fields:
+            if fields - order not in (1, 2):
+                return count, size, line
+            start = _skip(buffer, line, 1, 0)
+            first, stop = _skip(buffer, start, 1, 1), at
+            values[count, 0], values[count, 1] = _read_number(buffer, start, first), 0
+            if fields - order == 2:
+                end = _skip(buffer, at, -1, 0)
+                stop = _skip(buffer, end, -1, 1)
+                values[count, 1] = _read_number(buffer, stop + 1, end + 1)
+            if not (values[count, 0] < 1e-3 and values[count, 1] < np.inf):
+                return count, size, line
+            for i in range(first + 1, stop):
+                words[np.uint64(size + i - first - 1)] = buffer[np.uint64(i)]
+            count, size = count + 1, size + stop - first - 1
+        words[size] = 10
+        size, at = size + 1, at + 1
+    return count, size, -1
 
 
 class Block(NamedTuple):
@@ -113,7 +123,7 @@ class ArpaReader:
                 end = len(piece) if mark is None else mark
                 if order and start < end:
                     yield Block(order, piece[start:end], line)
-                line += piece.count(b"\n", start, end)
+                line += _line_count(memoryview(piece)[start:end])
                 if mark is not None:
                     start = piece.index(b"\n", mark)
                     heading = _HEADING.fullmatch(piece, mark, start)
@@ -130,16 +140,21 @@ class ArpaReader:
 
     def parse(self, block: Block) -> tuple[np.ndarray, Texts]:
         """Each n-gram's score and back-off, and one text that has all their words."""
-        buffer = np.frombuffer(bytearray(block.data), np.uint8)
+        buffer, words = np.frombuffer(block.data, np.uint8), np.empty(len(block.data), np.uint8)
         values = np.empty((len(buffer) // (2 * block.order + 2) + 1, 2), np.float32)
-        count, bad = _parse(buffer, block.order, values, np.empty(2 * block.order + 8, np.int64))
+        count, size, bad = _parse(buffer, block.order, values, words)
         if bad >= 0:
             line = block.line + block.data.count(b"\n", 0, bad)
             raise DataError(
                 f"{self.name}, line {line}: expected a log probability of 0 or less, {block.order} words and perhaps "
                 "a back-off. The file may be cut short or damaged."
             )
-        return values[:count], Texts(frozen(buffer), np.array([0, len(buffer)]))
+        return values[:count], Texts(frozen(words), np.array([0, size]))
+
+
+def _line_count(data: Any) -> int:
+    """Many times faster than `bytes.count`, which also holds the GIL."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
 
 
 def _backslashes(piece: bytes) -> Iterator[int]:
@@ -164,7 +179,7 @@ def _whole_lines(stream: Any, name: str, encoding: str) -> Iterator[bytes]:
         data = data if b"\n" in data else data.replace(b"\r", b"\n")
         whole = data.rfind(b"\n") + 1
         rest = data[whole:]
-        lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+        lines += _line_count(data)
         if whole:
             yield data[:whole]
     yield rest.decode("utf-8", "replace").encode() + b"\n"

@@ -22,7 +22,7 @@ from textwren.tasks.lines import Lines, as_lines, as_strings, read_lines
 from textwren.tasks.model import Model
 from textwren.tasks.registry import resolve
 from textwren.text.corpus import Limits, read_corpus
-from textwren.text.word_list import BEGIN, END, UNKNOWN, Splitter
+from textwren.text.word_list import BEGIN, END, SPACE_SIGN, UNKNOWN, Splitter
 from textwren.threads import thread_count, thread_map
 from textwren.training.learner import Learner, Problem
 from textwren.training.word_scorer import KNOWN_LOGPROB, LOGPROB, TOKENS, UNKNOWNS, WordScorer
@@ -36,6 +36,16 @@ def _perplexity(logprob: Any, tokens: Any) -> Any:
 def _finite(value: float) -> float | None:
     """JSON can't hold infinity."""
     return value if math.isfinite(value) else None
+
+
+def _listed_words(source: Any, splitter: Splitter) -> list[str]:
+    """The words of a vocabulary file or list, as the model's tokenizer would find them."""
+    listed = read_lines(Path(source), format="text") if isinstance(source, str | os.PathLike) else as_lines(source)
+    cleaned = splitter.cleaned(listed.texts)
+    tokens = splitter.tokenizer.tokenize(cleaned)
+    if not len(tokens.starts):
+        raise OptionError("--vocabulary has no words.")
+    return [*cleaned.cut(tokens.starts, tokens.ends), *[SPACE_SIGN] * (splitter.tokenizer.rule == "characters")]
 
 
 class LanguageModel(Model, LanguageModelOptions):
@@ -216,16 +226,9 @@ class LanguageModel(Model, LanguageModelOptions):
         is_count, fixed = settings["model"] in COUNTS, settings["vocabulary"]
         if settings["model"] == "mlp" and settings["order"] < 2:
             raise OptionError("The mlp model needs an --order of 2 or more.")
-        if fixed is not None:
-            if settings["max_words"] or settings["min_count"]:
-                raise OptionError("--vocabulary names the words, so leave out --max-words and --min-count.")
-            listed = read_lines(Path(fixed), format="text") if isinstance(fixed, str | os.PathLike) else as_lines(fixed)
-            cleaned = splitter.cleaned(listed.texts)
-            fixed = list(cleaned.cut(*splitter.tokenizer.tokenize(cleaned)[2:])) + ["▁"] * (
-                self.tokenizer == "characters"
-            )
-            if not fixed:
-                raise OptionError("--vocabulary has no words.")
+        if fixed is not None and (settings["max_words"] or settings["min_count"]):
+            raise OptionError("--vocabulary names the words, so leave out --max-words and --min-count.")
+        fixed = None if fixed is None else _listed_words(fixed, splitter)
         # A network learns the unknown word from the rarest ones, unless the text is too small to spare any.
         rare = 1 if is_count or parts[0].texts.size < 100_000 else 2
         limits = Limits(fixed, settings["max_words"] or (None if is_count else 100_000), settings["min_count"] or rare)
@@ -240,9 +243,8 @@ class LanguageModel(Model, LanguageModelOptions):
 
         problem = Problem((words, corpus), None, len(parts[0]), settings, judge, listener)
         problem.shown = "perplexity", lambda score: float(_perplexity(score, 1))
-        return resolve("shallow.counts.learner.CountLearner" if is_count else "neural.language.NeuralLanguageLearner")(
-            problem
-        )
+        learner = "shallow.counts.learner.CountLearner" if is_count else "neural.language.NeuralLanguageLearner"
+        return resolve(learner)(problem)
 
     def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         corpus, groups = problem.inputs[1], []

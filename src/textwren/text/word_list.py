@@ -45,7 +45,8 @@ def frame(rows: np.ndarray, start: int, stop: int, ids: np.ndarray, novel: np.nd
 
 
 @kernel
-def encode_lines(buffer: np.ndarray, offsets: np.ndarray, characters: np.ndarray, slots: np.ndarray) -> Any:
+def find_words(buffer: np.ndarray, offsets: np.ndarray, characters: np.ndarray, slots: np.ndarray) -> Any:
+    """The vocabulary's row for each word, and where each line's words start."""
     count, size = len(offsets) - 1, offsets[-1] - offsets[0]
     keys, starts, ends = np.empty(size + 1, np.uint64), np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
     firsts = np.empty(count + 1, np.int64)
@@ -57,6 +58,12 @@ def encode_lines(buffer: np.ndarray, offsets: np.ndarray, characters: np.ndarray
         keys[i] = mix(keys[i]) | KEY_MARK
     rows = np.empty(total, np.uint32)
     find(slots, keys, rows, np.int64(0), total)
+    return rows, firsts
+
+
+@kernel
+def encode_lines(buffer: np.ndarray, offsets: np.ndarray, characters: np.ndarray, slots: np.ndarray) -> Any:
+    rows, firsts = find_words(buffer, offsets, characters, slots)
     return frame_lines(rows, firsts)
 
 

@@ -15,6 +15,7 @@ from textwren.formats.model_file import read_model, write_model
 from textwren.training.learner import Learner, Problem, Scorer
 from textwren.training.splits import Fold
 
+_SCORES = ("training", "training"), ("held_out", "held-out")
 _WORTHWHILE_GAIN = 0.0005
 _CHECKPOINT_SHARE = 0.05
 """The most time that may go to writing checkpoints."""
@@ -194,6 +195,3 @@ class EpochLearner(Learner):
         self._started -= state["seconds"]
         last = state["history"][-1]
         self.problem.listener.notice(f"Resuming from {self._path}, after {last['run']}, epoch {last['epoch']}.")
-
-
-_SCORES = ("training", "training"), ("held_out", "held-out")

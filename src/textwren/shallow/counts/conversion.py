@@ -16,7 +16,7 @@ from textwren.shallow.counts.building import number, part_count, table_of
 from textwren.shallow.counts.shelf import Buckets, Shelf
 from textwren.shallow.counts.table import MOST_ORDER, NgramTable
 from textwren.text.vocabulary import Vocabulary
-from textwren.text.word_list import BEGIN, END, MARKS, UNKNOWN, Splitter, WordList, keys_of, word_keys
+from textwren.text.word_list import BEGIN, END, MARKS, UNKNOWN, Splitter, WordList, find_words, keys_of
 from textwren.threads import thread_map
 from textwren.training.mixture import Mixture
 
@@ -51,21 +51,23 @@ def read_arpa(path: StrPath, encoding: str, memory: int, threads: int, listener:
         words = WordList(splitter, Texts.pack(list(dict.fromkeys(MARKS + [alias.get(w, w) for w in spellings]))))
         vocabulary = Vocabulary.of(keys_of(Texts.pack([*words.spellings, *alias])))
 
-        def numbers(hashes: np.ndarray) -> np.ndarray:
-            rows = vocabulary.find(word_keys(hashes))
-            return np.where(rows > len(words), np.uint32(UNKNOWN), rows - np.uint32(1))
+        def numbers(text: Texts) -> np.ndarray:
+            """A word that isn't known wraps around to the greatest number."""
+            ids = find_words(text.buffer, text.offsets, splitter.tokenizer.table, vocabulary.slots)[0] - np.uint32(1)
+            ids[ids == len(words)] = UNKNOWN
+            return ids
 
         unigrams = np.zeros((len(words), 2), np.float32)
         unigrams[: len(MARKS), 0] = _NO_UNKNOWN
         if spellings:
-            unigrams[numbers(splitter.tokenizer.tokenize(Texts.pack(spellings)).hashes)] = np.concatenate(given)
+            unigrams[numbers(Texts.pack(spellings))] = np.concatenate(given)
 
         def sort(block: Block) -> tuple[int, int, Any]:
             values, text = reader.parse(block)
-            tokens, own = splitter.tokenizer.tokenize(text), buckets[block.order - 2]
-            ids = numbers(tokens.hashes)
+            ids, own = numbers(text), buckets[block.order - 2]
             if len(ids) and ids[bad := ids.argmax()] >= len(words):
-                line = block.line + block.data.count(b"\n", 0, tokens.starts[bad])
+                tokens = splitter.tokenizer.tokenize(text)
+                line = block.line + text.decode(0, tokens.starts[bad]).count("\n")
                 word = text.decode(tokens.starts[bad], tokens.ends[bad])
                 raise DataError(
                     f"{reader.name}, line {line}: the word {word!r} isn't among the 1-grams. "

@@ -76,13 +76,21 @@ class Estimation:
         if from_bigrams:
             self._count_last_as_lmplz(np.concatenate(last))
         self.needs = windows.sizes() * (40 + 20 * self.order)
-        for levels, frequencies, runs, bigrams in self._each(
+        waiting: list[Any] = []
+        for levels, frequencies, messages, bigrams in self._each(
             "Counting", lambda part: self._count_part(windows.take(part))
         ):
             self.levels.append(levels)
             self.frequencies[2:] += frequencies
-            for buckets, run in zip(self.tallies, runs, strict=True):
-                buckets.add(run)
+            waiting.append(messages)
+            # Sent in bulk: a run from every part to every part would take time that grows with their square.
+            if (
+                len(self.levels) == len(self.needs)
+                or sum(len(rows) for each in waiting for rows, _ in each) > _CHUNK_WORDS
+            ):
+                for buckets, sent in zip(self.tallies, zip(*waiting, strict=True), strict=True):
+                    buckets.add(buckets.run_of(*map(np.concatenate, zip(*sent, strict=True))))
+                waiting = []
             lasts, firsts, tallies = bigrams
             self.word_tallies[firsts] = tallies
             if from_bigrams:
@@ -111,7 +119,7 @@ class Estimation:
             nodes, going = nodes[words != BEGIN], going[words != BEGIN]
         del windows, nodes, going, words
 
-        levels, frequencies, runs, paths = [], [], [], []
+        levels, frequencies, messages, paths = [], [], [], []
         contexts = np.zeros(len(self.words), np.uint32)  # every word alone has the same, empty context
         for n, (parents, firsts, seen) in enumerate(found, 2):
             counts = seen
@@ -131,8 +139,8 @@ class Estimation:
             spelled = np.empty((len(sent), n - 1), np.uint32)
             for column, (shorter, first) in enumerate(reversed(paths)):
                 spelled[:, column], rest = first[rest], shorter[rest]
-            runs.append(self.tallies[n - 3].run_of(spelled, tallies[sent]))
-        return levels, frequencies, runs, bigrams
+            messages.append((spelled, tallies[sent]))
+        return levels, frequencies, messages, bigrams
 
     def _unigrams(self, counts: np.ndarray) -> np.ndarray:
         smoothing, size = self.smoothing, len(counts)
