@@ -13,6 +13,7 @@ from scipy import sparse
 
 from textwren.data import Rows, Texts
 from textwren.errors import OptionError
+from textwren.options.declare import flag
 from textwren.shallow import dual, primal
 from textwren.shallow.losses import LOSSES, SQUARED
 from textwren.shallow.matrix_scorer import MatrixScorer
@@ -46,7 +47,7 @@ def _method(settings: dict[str, Any], targets: Targets) -> tuple[int, str, bool,
     joint = joint and solver != "dual"
     unused = {"learning_rate": solver != "sgd", "schedule": solver != "sgd", "tolerance": solver == "sgd"}
     for name in (name for name, is_unused in unused.items() if is_unused and settings[name] is not None):
-        raise OptionError(f"The {solver} solver doesn't use --{name.replace('_', '-')}. Leave it out, or set --solver.")
+        raise OptionError(f"The {solver} solver doesn't use {flag(name)}. Leave it out, or set --solver.")
     if joint and settings.get("naive_bayes"):
         raise OptionError("--naive-bayes scales features class by class, so it needs --multiclass one-vs-rest.")
     return LOSSES.index(loss), penalty, joint, solver

@@ -14,6 +14,8 @@ from textwren.shallow.counts.table import PARENT, SCORE, WORD, NgramTable, home
 from textwren.text.word_list import WordList
 from textwren.threads import thread_map
 
+SHELF_SHARE, WORK_SHARE = 0.2, 0.6
+"""The shares of `--memory` for records that wait between stages, and for the parts being worked on."""
 _LOAD = 0.7
 _PART_SIZE, _MOST_PARTS = 100_000, 1024
 
@@ -89,7 +91,7 @@ def each_part(job: Callable[[int], Any], needs: np.ndarray, memory: float, threa
     if needs.max() > memory:
         raise DataError(
             "The n-grams around this text's commonest word need "
-            f"--memory {needs.max() / 0.6 / 2**30 + 0.1:.1f}G or more."
+            f"--memory {needs.max() / WORK_SHARE / 2**30 + 0.1:.1f}G or more."
         )
     shared = needs * (2 * threads + 1) <= memory
     for run in np.split(np.arange(len(needs)), np.flatnonzero(np.diff(shared)) + 1):

@@ -12,7 +12,7 @@ from textwren.errors import DataError
 from textwren.formats.arpa import Block, arpa_lines, open_arpa, write_arpa
 from textwren.formats.streams import StrPath, compressed, extensions, replacing
 from textwren.progress import Listener
-from textwren.shallow.counts.building import number, part_count, table_of
+from textwren.shallow.counts.building import SHELF_SHARE, WORK_SHARE, number, part_count, table_of
 from textwren.shallow.counts.shelf import Buckets, Shelf
 from textwren.shallow.counts.table import MOST_ORDER, NgramTable
 from textwren.text.vocabulary import Vocabulary
@@ -31,7 +31,7 @@ def _buckets(shelf: Shelf, counts: list[int]) -> list[Buckets]:
 
 def read_arpa(path: StrPath, encoding: str, memory: int, threads: int, listener: Listener) -> NgramTable:
     splitter = Splitter({})
-    with open_arpa(path, encoding) as reader, Shelf(0.2 * memory) as shelf:
+    with open_arpa(path, encoding) as reader, Shelf(SHELF_SHARE * memory) as shelf:
         if len(reader.counts) > MOST_ORDER:
             raise DataError(f"{reader.name} has order {len(reader.counts)}, and the limit is {MOST_ORDER}.")
         blocks, buckets, found = iter(reader), _buckets(shelf, reader.counts), [0] * len(reader.counts)
@@ -83,7 +83,7 @@ def read_arpa(path: StrPath, encoding: str, memory: int, threads: int, listener:
             if count != promised:
                 problem = "is cut short" if count < promised else "is damaged"
                 raise DataError(f"{reader.name} {problem}: it promises {promised:,} {order}-grams and has {count:,}.")
-        return table_of(words, unigrams, buckets, 0.6 * memory, threads)
+        return table_of(words, unigrams, buckets, WORK_SHARE * memory, threads)
 
 
 def save_arpa(table: NgramTable, path: StrPath, threads: int) -> None:

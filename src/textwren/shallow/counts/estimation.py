@@ -11,7 +11,16 @@ from typing import Any
 import numpy as np
 
 from textwren.progress import Listener
-from textwren.shallow.counts.building import Level, assemble, each_part, lay_out, number, part_count
+from textwren.shallow.counts.building import (
+    SHELF_SHARE,
+    WORK_SHARE,
+    Level,
+    assemble,
+    each_part,
+    lay_out,
+    number,
+    part_count,
+)
 from textwren.shallow.counts.shelf import Buckets, Shelf
 from textwren.shallow.counts.smoothing import PRUNED, TOTAL, Smoothing, tally
 from textwren.shallow.counts.table import NgramTable
@@ -20,7 +29,6 @@ from textwren.text.word_list import BEGIN, END, WordList
 from textwren.threads import thread_map
 
 _CHUNK_WORDS = 1 << 19
-_SHELF_SHARE, _WORK_SHARE = 0.2, 0.6
 
 
 class Estimation:
@@ -35,12 +43,12 @@ class Estimation:
     def run(self, corpus: Corpus, rows: np.ndarray, smooth: Callable[[np.ndarray], Smoothing]) -> NgramTable:
         """`smooth` is given how many n-grams of each order have each count up to 4."""
         parts = part_count(corpus.words_in(rows)) if self.order > 1 else 1
-        with Shelf(_SHELF_SHARE * self.memory / 2) as self.shelf:
+        with Shelf(SHELF_SHARE * self.memory / 2) as self.shelf:
             self.tallies = [Buckets(self.shelf, parts, n, 5) for n in range(2, self.order)]
             self.levels: list[list[Any]] = []
             self.frequencies = np.zeros((self.order + 1, 6), np.int64)
             self.word_tallies = np.zeros((len(self.words), 5), np.uint32)
-            with Shelf(_SHELF_SHARE * self.memory / 2) as shelf:
+            with Shelf(SHELF_SHARE * self.memory / 2) as shelf:
                 counts = self._count(corpus, rows, Buckets(shelf, parts, self.order))
             self.frequencies[1] += np.bincount(np.minimum(counts, 5), minlength=6)
             self.smoothing = smooth(self.frequencies)
@@ -49,7 +57,7 @@ class Estimation:
             return assemble(self.words, unigrams, laid_out, True)
 
     def _each(self, stage: str, job: Callable[[int], Any]) -> Iterator[Any]:
-        for done, result in enumerate(each_part(job, self.needs, _WORK_SHARE * self.memory, self.threads), 1):
+        for done, result in enumerate(each_part(job, self.needs, WORK_SHARE * self.memory, self.threads), 1):
             self.listener.progress(stage, done, len(self.needs))
             yield result
 
