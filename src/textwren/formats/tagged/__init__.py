@@ -1,0 +1,1 @@
+"""Annotated text: words with tags, and texts with spans."""
