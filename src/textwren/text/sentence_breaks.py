@@ -1,0 +1,172 @@
+"""Where sentences end. In doubt they don't: a missed break costs far less than one inside a name."""
+
+from typing import Any
+
+import numpy as np
+
+from textwren.data import Texts, frozen, offsets_of, ranges
+from textwren.kernel.compile import helper, kernel
+from textwren.text.atoms import chain, chained, checked, count_characters, first_point, row_of
+from textwren.text.characters import DIGIT, KIND_BITS, SYMBOL, UPPER
+from textwren.text.tokenizer import Tokenizer, Tokens, read_character
+from textwren.text.words import Sentences
+
+MAX_WORDS = 1000
+HELD, TIGHT, SPACED, PAUSE, LINE, BREAK = range(6)
+"""The strengths of the gap before an atom, from one where no sentence may end to one where it does."""
+
+_STOP, _WIDE_STOP, _CLOSER, _QUOTE, _COMMA, _SMALL = range(1, 7)
+_ROLES = np.zeros(0x10000, np.uint8)
+for _role, _characters in {
+    _STOP: ".!?…‼⁇⁈⁉।॥؟۔։።\uff0e",
+    _WIDE_STOP: "。｡\uff01\uff1f",  # these need no space after them
+    _CLOSER: ")]}”\u2019」』》〉】\uff09",
+    _QUOTE: "\"'“\u2018«»\u2039\u203a",  # these open in one language and close in another
+    _COMMA: ",;:،؛、\uff0c\uff1b\uff1a",
+    # The tokenizer's kind `LOWER` includes the scripts that have no capitals.
+    _SMALL: filter(str.islower, map(chr, [*range(0x590), *range(0x1E00, 0x2000)])),
+}.items():
+    _ROLES[list(map(ord, _characters))] = _role
+_ZERO, _SHORT_NUMBER = np.uint64(0), np.uint64(1)
+
+
+@helper
+def _role_at(buffer: np.ndarray, position: int) -> Any:
+    return _ROLES[min(first_point(buffer, position), 0xFFFF)]
+
+
+@helper
+def _kind_at(buffer: np.ndarray, table: np.ndarray, position: int) -> Any:
+    return np.int64(table[first_point(buffer, position)] & KIND_BITS)
+
+
+@helper
+def _count_lines(buffer: np.ndarray, position: int, end: int) -> int:
+    lines = 0
+    while position < end:
+        point, position = read_character(buffer, position)
+        if point == 13:
+            lines += buffer[position] != 10
+        else:
+            lines += (point in (10, 0x85, 0x2028)) + 2 * (point in (0x1F, 0x2029))
+    return lines
+
+
+@helper
+def _is_abbreviation(buffer: np.ndarray, table: np.ndarray, start: int, end: int) -> bool:
+    """A letter, or a capital and a small letter."""
+    after, capital = read_character(buffer, start)[1], _kind_at(buffer, table, start) == UPPER
+    if after == end:
+        return capital or _role_at(buffer, start) == _SMALL
+    point, last = read_character(buffer, after)
+    accent = np.int64(table[point] & KIND_BITS) < SYMBOL
+    return capital and last == end and (accent or _role_at(buffer, after) == _SMALL)
+
+
+@kernel
+def _measure(buffer: Any, atoms: Tokens, table: Any, keeps: Any, gaps: Any, stops: Any) -> None:
+    """Find each gap's strength. Where one could end a sentence, `stops` gets the key of the stop and the atom before."""
+    starts, ends = atoms.starts, atoms.ends
+    for text in range(len(atoms.offsets) - 1):
+        first, last = atoms.offsets[text], atoms.offsets[text + 1] - 1
+        stop, wide, short, role = _ZERO, False, False, 0
+        for atom in range(first, last + 1):
+            before, role = role, np.int64(_role_at(buffer, starts[atom]))
+            spaced = atom > first and ends[atom - 1] < starts[atom]
+            gap = PAUSE if before == _COMMA and role != _COMMA and spaced else TIGHT + spaced
+            is_stop = role in (_STOP, _WIDE_STOP)
+            if stop and not is_stop:
+                opens = atom < last and ends[atom] == starts[atom + 1] and _kind_at(buffer, table, ends[atom]) > SYMBOL
+                if not ((role == _CLOSER and not (opens and spaced)) or (role == _QUOTE and not opens)):
+                    leads = opens and _kind_at(buffer, table, starts[atom]) == SYMBOL
+                    small = _role_at(buffer, ends[atom] if leads else starts[atom]) == _SMALL
+                    if role != _COMMA and (wide or spaced):
+                        gap = PAUSE
+                        if wide or not small:
+                            stops[atom] = stop
+                            if not (
+                                short or max(row_of(keeps, stop), row_of(keeps, chain(stop, atoms.hashes[atom]))) >= 0
+                            ):
+                                gap = BREAK
+                    stop = _ZERO
+            lines = _count_lines(buffer, ends[atom - 1], starts[atom]) if spaced else 0
+            if lines > 1:
+                stop = _ZERO
+            elif is_stop and stop:
+                wide, short = wide or role == _WIDE_STOP, False
+            elif is_stop and atom > first:
+                start, end = starts[atom - 1], ends[atom - 1]
+                number = _kind_at(buffer, table, start) == DIGIT and count_characters(buffer, start, end) <= 2
+                stop = chain(_SHORT_NUMBER if number else atoms.hashes[atom - 1], atoms.hashes[atom])
+                wide = role == _WIDE_STOP
+                short = buffer[starts[atom]] == ord(".") and not spaced and _is_abbreviation(buffer, table, start, end)
+            gaps[atom] = max(gap, LINE + (lines > 1)) if lines else gap
+
+
+@kernel
+def _group(texts: np.ndarray, gaps: np.ndarray, firsts: np.ndarray, offsets: np.ndarray) -> None:
+    count = 0
+    for text in range(len(texts) - 1):
+        start, stop = texts[text], texts[text + 1]
+        while start < stop:
+            end = start + 1
+            while end < stop and gaps[end] != BREAK and (end < start + MAX_WORDS or gaps[end] == HELD):
+                end += 1
+            if end < stop and gaps[end] != BREAK:
+                for word in range(end - 1, start + MAX_WORDS // 2, -1):
+                    if gaps[word] > gaps[end] or (end > start + MAX_WORDS and gaps[word] > HELD):
+                        end = word
+            count += 1
+            start = offsets[count] = end
+        firsts[text + 1] = count
+
+
+def group(texts: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Given each text's first word and the gap before each word, each text's first sentence and each sentence's first
+    word. A sentence that is too long ends at the strongest gap of its second half.
+    """
+    firsts, offsets = np.zeros(len(texts), np.int64), np.zeros(len(gaps) + 1, np.int64)
+    _group(texts, gaps, firsts, offsets)
+    return firsts, offsets[: firsts[-1] + 1]
+
+
+def _spaced(sentences: Sentences) -> Texts:
+    """The sentences as one text, with a space after every word."""
+    words = sentences.words
+    lengths = np.diff(words.offsets)[sentences.numbers] + 1
+    buffer = np.append(words.buffer, np.uint8(0))[ranges(words.offsets[sentences.numbers], lengths)]
+    ends = offsets_of(lengths)
+    buffer[ends[1:] - 1] = ord(" ")
+    return Texts(frozen(buffer), ends[sentences.offsets])
+
+
+class SentenceBreaker:
+    """Keeps the keys of stops that end no sentence: with the atom before, or with the atoms on both sides."""
+
+    def __init__(self, tokenizer: Tokenizer, keeps: np.ndarray) -> None:
+        self._table, self.keeps = tokenizer.table, frozen(checked(keeps, np.uint64))
+
+    @classmethod
+    def learn(cls, tokenizer: Tokenizer, sentences: Sentences, spanned: tuple[Texts, Tokens, Any]) -> "SentenceBreaker":
+        """From sentences, and from texts with their atoms and whether each continues a span."""
+        blank = cls(tokenizer, np.zeros(0, np.uint64))
+        texts, atoms, held = spanned
+        in_spans = blank._measured(texts, atoms)[1][held]
+
+        lines = _spaced(sentences)
+        atoms = tokenizer.tokenize(lines)
+        inner = blank._measured(lines, atoms)[1]
+        everywhere = blank._measured(lines, atoms._replace(offsets=atoms.offsets[[0, -1]]))[1]
+        final = np.sort(everywhere[(everywhere != inner) & (everywhere > 0)])
+        keys, counts = np.unique(inner, return_counts=True)
+        mostly = keys[counts >= np.searchsorted(final, keys, "right") - np.searchsorted(final, keys)]
+        keeps = np.concatenate([in_spans, mostly, chained(inner, atoms.hashes)[inner > 0]])
+        return cls(tokenizer, np.unique(keeps[keeps > 0]))
+
+    def gaps(self, texts: Texts, atoms: Tokens) -> np.ndarray:
+        return self._measured(texts, atoms)[0]
+
+    def _measured(self, texts: Texts, atoms: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        gaps, stops = np.empty(len(atoms.hashes), np.uint8), np.zeros(len(atoms.hashes), np.uint64)
+        _measure(texts.buffer, atoms, self._table, self.keeps, gaps, stops)
+        return gaps, stops
