@@ -61,6 +61,12 @@ def word_keys(atoms: Tokens) -> np.ndarray:
     return keys
 
 
+def occurrences(among: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """How often each key is among some others."""
+    ordered = np.sort(among)
+    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)
+
+
 def checked(array: Any, dtype: Any, length: int | None = None) -> np.ndarray:
     """A stored vector, if it is one."""
     if not (

@@ -7,7 +7,7 @@ import numpy as np
 
 from textwren.data import Texts, frozen, offsets_of
 from textwren.kernel.compile import helper, kernel
-from textwren.text.atoms import chain, chained, checked, count_characters, first_point, row_of, word_keys
+from textwren.text.atoms import chain, chained, checked, count_characters, first_point, occurrences, row_of, word_keys
 from textwren.text.characters import KIND_BITS, UPPER
 from textwren.text.sentence_breaks import HELD
 from textwren.text.tokenizer import Tokenizer, Tokens, read_character
@@ -40,8 +40,9 @@ def _expand(buffer: Any, pieces: Any, shift: int, token: Any, places: Any, word:
     length = 0
     for piece in range(len(pieces)):
         length += pieces[piece, 2]
+    sliced = length == right - left
     for piece in range(len(pieces)):
-        if length == token[3] - token[2]:
+        if sliced:
             end = start
             for _ in range(pieces[piece, 2]):
                 end = read_character(buffer, end)[1]
@@ -128,18 +129,18 @@ class Expander:
         keys, commonest, members = np.unique(keys, return_index=True, return_inverse=True)
         expanded = np.bincount(members, [seen[form] for form in forms])
         plain, cased = (each[sentences.numbers] for each in _keys(tokenizer, sentences.words))
-        usual = expanded > _occurrences(cased, keys)
+        usual = expanded > occurrences(cased, keys)
         keys, expansions = keys[usual], [[forms[row][0], list(forms[row][1])] for row in commonest[usual]]
 
         # Where such a token was left whole, see what else follows the word before it.
         before = np.append(np.uint64(0), plain)[:-1]
         whole = np.flatnonzero(np.isin(cased, keys))
         rows, pairs = np.searchsorted(keys, cased[whole]), chained(before[whole], plain[whole])
-        first, second = (_keys(tokenizer, Texts.pack([words[i] for _, words in expansions]))[0] for i in (0, -1))
-        apart = _occurrences(
+        first, second = (_keys(tokenizer, Texts.pack([words[:i][-1] for _, words in expansions]))[0] for i in (1, 2))
+        apart = occurrences(
             chained(before[:-1], plain[:-1], plain[1:]), chained(before[whole], first[rows], second[rows])
         )
-        return cls(tokenizer, keys, expansions, np.unique(pairs[_occurrences(pairs, pairs) > apart]))
+        return cls(tokenizer, keys, expansions, np.unique(pairs[occurrences(pairs, pairs) > apart]))
 
     def state(self) -> dict[str, Any]:
         return {"keys": self._model[1], "expansions": self._expansions, "exceptions": self._model[4]}
@@ -160,8 +161,3 @@ class Expander:
         _spell(texts.buffer, texts.offsets, atoms, joined, gaps, model, offsets, places)
         letters = frozen(np.concatenate([texts.buffer, self._letters])) if self._expansions else texts.buffer
         return Words(offsets, places[:, : offsets[-1]], letters)
-
-
-def _occurrences(among: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    ordered = np.sort(among)
-    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)

@@ -6,7 +6,7 @@ import numpy as np
 
 from textwren.data import Texts, frozen, offsets_of, ranges
 from textwren.kernel.compile import helper, kernel
-from textwren.text.atoms import chain, chained, checked, count_characters, first_point, row_of
+from textwren.text.atoms import chain, chained, checked, count_characters, first_point, occurrences, row_of
 from textwren.text.characters import DIGIT, KIND_BITS, SYMBOL, UPPER
 from textwren.text.tokenizer import Tokenizer, Tokens, read_character
 from textwren.text.words import Sentences
@@ -63,44 +63,46 @@ def _is_abbreviation(buffer: np.ndarray, table: np.ndarray, start: int, end: int
     return capital and last == end and (accent or _role_at(buffer, after) == _SMALL)
 
 
+@helper
+def _stop_key(buffer: np.ndarray, table: np.ndarray, atoms: Tokens, atom: int) -> Any:
+    """The key of a stop and the atom before it. All numbers of one or two digits count as the same."""
+    start, end = atoms.starts[atom - 1], atoms.ends[atom - 1]
+    number = _kind_at(buffer, table, start) == DIGIT and count_characters(buffer, start, end) <= 2
+    return chain(_SHORT_NUMBER if number else atoms.hashes[atom - 1], atoms.hashes[atom])
+
+
 @kernel
 def _measure(buffer: Any, atoms: Tokens, table: Any, keeps: Any, gaps: Any, stops: Any) -> None:
-    """Find each gap's strength. Where one could end a sentence, `stops` gets the key of the stop and the atom before."""
+    """Find each gap's strength. Where one could end a sentence, `stops` gets the key of the stop before it."""
     starts, ends = atoms.starts, atoms.ends
     for text in range(len(atoms.offsets) - 1):
         first, last = atoms.offsets[text], atoms.offsets[text + 1] - 1
-        stop, wide, short, role = _ZERO, False, False, 0
+        stop, wide, short, role = _ZERO, False, False, 0  # `stop` stays set over further stops and closing marks
         for atom in range(first, last + 1):
-            before, role = role, np.int64(_role_at(buffer, starts[atom]))
-            spaced = atom > first and ends[atom - 1] < starts[atom]
-            gap = PAUSE if before == _COMMA and role != _COMMA and spaced else TIGHT + spaced
-            is_stop = role in (_STOP, _WIDE_STOP)
-            if stop and not is_stop:
-                opens = atom < last and ends[atom] == starts[atom + 1] and _kind_at(buffer, table, ends[atom]) > SYMBOL
-                if not ((role == _CLOSER and not (opens and spaced)) or (role == _QUOTE and not opens)):
-                    leads = opens and _kind_at(buffer, table, starts[atom]) == SYMBOL
-                    small = _role_at(buffer, ends[atom] if leads else starts[atom]) == _SMALL
-                    if role != _COMMA and (wide or spaced):
-                        gap = PAUSE
-                        if wide or not small:
-                            stops[atom] = stop
-                            if not (
-                                short or max(row_of(keeps, stop), row_of(keeps, chain(stop, atoms.hashes[atom]))) >= 0
-                            ):
-                                gap = BREAK
-                    stop = _ZERO
-            lines = _count_lines(buffer, ends[atom - 1], starts[atom]) if spaced else 0
+            start, end = starts[atom], ends[atom]
+            before, role = role, np.int64(_role_at(buffer, start))
+            spaced = atom > first and ends[atom - 1] < start
+            lines = _count_lines(buffer, ends[atom - 1], start) if spaced else 0
+            gap = PAUSE if before == _COMMA and spaced else TIGHT + spaced
             if lines > 1:
-                stop = _ZERO
-            elif is_stop and stop:
-                wide, short = wide or role == _WIDE_STOP, False
-            elif is_stop and atom > first:
-                start, end = starts[atom - 1], ends[atom - 1]
-                number = _kind_at(buffer, table, start) == DIGIT and count_characters(buffer, start, end) <= 2
-                stop = chain(_SHORT_NUMBER if number else atoms.hashes[atom - 1], atoms.hashes[atom])
-                wide = role == _WIDE_STOP
-                short = buffer[starts[atom]] == ord(".") and not spaced and _is_abbreviation(buffer, table, start, end)
-            gaps[atom] = max(gap, LINE + (lines > 1)) if lines else gap
+                gap, stop = BREAK, _ZERO
+            elif role in (_STOP, _WIDE_STOP) and atom > first:
+                wide, short = role == _WIDE_STOP or (wide and stop != _ZERO), False
+                if not stop:
+                    stop = _stop_key(buffer, table, atoms, atom)
+                    dot = buffer[start] == ord(".") and not spaced
+                    short = dot and _is_abbreviation(buffer, table, starts[atom - 1], start)
+            elif stop:
+                leads = atom < last and end == starts[atom + 1] and _kind_at(buffer, table, end) > SYMBOL
+                closes = (role == _CLOSER and not (leads and spaced)) or (role == _QUOTE and not leads)
+                if not closes and role != _COMMA and (wide or spaced):
+                    gap, letter = PAUSE, end if leads and _kind_at(buffer, table, start) == SYMBOL else start
+                    if wide or _role_at(buffer, letter) != _SMALL:
+                        stops[atom] = stop
+                        if not short and max(row_of(keeps, stop), row_of(keeps, chain(stop, atoms.hashes[atom]))) < 0:
+                            gap = BREAK
+                stop = stop if closes else _ZERO
+            gaps[atom] = max(gap, LINE) if lines else gap
 
 
 @kernel
@@ -112,10 +114,11 @@ def _group(texts: np.ndarray, gaps: np.ndarray, firsts: np.ndarray, offsets: np.
             end = start + 1
             while end < stop and gaps[end] != BREAK and (end < start + MAX_WORDS or gaps[end] == HELD):
                 end += 1
-            if end < stop and gaps[end] != BREAK:
-                for word in range(end - 1, start + MAX_WORDS // 2, -1):
-                    if gaps[word] > gaps[end] or (end > start + MAX_WORDS and gaps[word] > HELD):
-                        end = word
+            if end > start + MAX_WORDS or (end < stop and gaps[end] != BREAK):
+                strongest = HELD
+                for word in range(start + MAX_WORDS, start + MAX_WORDS // 2, -1):
+                    if gaps[word] > strongest:
+                        end, strongest = word, gaps[word]
             count += 1
             start = offsets[count] = end
         firsts[text + 1] = count
@@ -157,10 +160,9 @@ class SentenceBreaker:
         atoms = tokenizer.tokenize(lines)
         inner = blank._measured(lines, atoms)[1]
         everywhere = blank._measured(lines, atoms._replace(offsets=atoms.offsets[[0, -1]]))[1]
-        final = np.sort(everywhere[(everywhere != inner) & (everywhere > 0)])
-        keys, counts = np.unique(inner, return_counts=True)
-        mostly = keys[counts >= np.searchsorted(final, keys, "right") - np.searchsorted(final, keys)]
-        keeps = np.concatenate([in_spans, mostly, chained(inner, atoms.hashes)[inner > 0]])
+        keys, inside = np.unique(inner, return_counts=True)
+        often = keys[3 * inside >= occurrences(everywhere[everywhere > 0], keys)]
+        keeps = np.concatenate([in_spans, often, chained(inner, atoms.hashes)[inner > 0]])
         return cls(tokenizer, np.unique(keeps[keeps > 0]))
 
     def gaps(self, texts: Texts, atoms: Tokens) -> np.ndarray:

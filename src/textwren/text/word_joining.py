@@ -19,10 +19,11 @@ MAX_ATOMS = 40
 """In a word that is not an address. It keeps the time linear."""
 _DISCOUNT = 0.75  # what each distinct word gives up to new ones
 _INFIX_COST = 2.0  # a symbol that is a word by itself seldom touches words on both sides
+_REPEAT_COST = 4.0  # or another of its kind
 
-# An atom's shape is one of these or, for a symbol, its hash.
+# An atom's shape is one of these or, for a symbol, its hash with a mark that keeps shapes' keys apart from words'.
 _EDGE, _WORD, _LETTER, _NUMBER, _LONG_NUMBER, _THOUSANDS, _UNSPACED = map(np.uint64, range(1, 8))
-_ALONE = np.uint64(8)
+_ALONE, _SYMBOL_MARK = np.uint64(8), np.uint64(9)
 _SPELLINGS = ["http", "https", "ftp", "www", "t", "'", ".", ":", "/", "@", "-", "_", "+", "<", ">", '"']
 _HTTP, _HTTPS, _FTP, _WWW, _T, _APOSTROPHE, _DOT, _COLON, _SLASH, _AT, _DASH, _LOW_LINE, _PLUS = range(13)
 _LESS, _GREATER, _QUOTE = range(13, 16)
@@ -56,7 +57,7 @@ def _describe(buffer: np.ndarray, atoms: Tokens, table: np.ndarray, spaced: bool
             elif kind >= LOWER:
                 shapes[atom] = _LETTER if after == end else _WORD
             else:
-                shapes[atom] = _UNSPACED if kind == UNSPACED else atoms.hashes[atom]
+                shapes[atom] = _UNSPACED if kind == UNSPACED else atoms.hashes[atom] | _SYMBOL_MARK
 
 
 @helper
@@ -69,7 +70,7 @@ def _address_end(hashes: np.ndarray, shapes: np.ndarray, known: np.ndarray, firs
     scheme = head in (known[_HTTP], known[_HTTPS], known[_FTP]) and second == known[_COLON]
     if (scheme and hashes[first + 2] == known[_SLASH]) or (head == known[_WWW] and second == known[_DOT]):
         for atom in range(first + 2, stop):
-            if shapes[atom] in (_UNSPACED, known[_LESS], known[_GREATER], known[_QUOTE]):
+            if shapes[atom] == _UNSPACED or hashes[atom] in (known[_LESS], known[_GREATER], known[_QUOTE]):
                 break
             if shapes[atom] < _UNSPACED or hashes[atom] == known[_SLASH]:
                 end = atom + 1
@@ -117,6 +118,8 @@ def _offer_words(hashes: Any, shapes: Any, model: Any, run: Any, first: int, bes
     score = _score(keys, scores, key, _score(keys, scores, chain(_ALONE, last), unseen))
     if last > _UNSPACED and run[0] < first < stop - 1 and max(shapes[first - 1], shapes[first + 1]) < _UNSPACED:
         score -= _INFIX_COST
+    if last > _UNSPACED and first + 1 < stop and shapes[first + 1] == last:
+        score -= _REPEAT_COST
     so_far = _score(keys, scores, chain(chain(_EDGE, _EDGE), last), _NEVER) if first + 1 < stop else _NEVER
     for end in range(first + 1, min(stop, first + MAX_ATOMS) + 1):
         if best[first] + score > best[end]:
@@ -199,6 +202,8 @@ def _estimate(hashes: Any, shapes: Any, sizes: Any, keys: Any, counts: Any) -> t
 
 
 class WordJoiner:
+    """Three rules hold if training shows them: addresses stay whole, n't is a word, and so is "12 500"."""
+
     def __init__(self, tokenizer: Tokenizer, keys: np.ndarray, scores: np.ndarray, unseen: float, rules: Any) -> None:
         self._tokenizer, self._model = tokenizer, (frozen(keys), frozen(scores), float(unseen))
         self.addresses, self.negations, self.spaced_numbers = map(bool, rules)
