@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from textwren.errors import DataError, OptionError
@@ -28,9 +29,20 @@ EXTENSIONS = {
     **{".tab": "tsv", ".ndjson": "jsonl", ".pq": "parquet", ".xlsm": "xlsx"},
 }
 MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
-JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*(\{\s*"|"[^"]*"\s*[,\]]|\]\s*$))')
+JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*(\{\s*"|(\[\s*)?"([^"\\]|\\.)*"\s*[,\]]|\]\s*$))')
 PAUSE_SECONDS = 0.2
 SAMPLE_CHARACTERS = 1 << 22
+
+
+@dataclass
+class Lines:
+    """A text file whose first lines have been read."""
+
+    head: list[str]
+    rest: Iterator[list[str]]
+    kind: str | None
+    """The format, if --format or the file's name gives it."""
+    piped: bool
 
 
 def input_has_paused() -> bool:
@@ -103,7 +115,7 @@ def seekable(stream: io.BufferedReader, stack: ExitStack) -> Any:
     return copy
 
 
-def read_file(path: str, request: Request, stack: ExitStack) -> Table:
+def read_file(path: str, request: Request, stack: ExitStack) -> Table | Lines:
     stream = stack.enter_context(open_bytes(path))
     start = stream.peek()
     by_magic = next((kind for magic, kind in MAGIC.items() if start.startswith(magic)), None)
@@ -113,8 +125,12 @@ def read_file(path: str, request: Request, stack: ExitStack) -> Table:
     if start and kind == "parquet":
         return read_parquet(seekable(stream, stack), request)
     rest = line_blocks(stream, request.name, request.options.encoding)
-    head = first_lines(rest, live=path == "-" and not request.labelled)
-    kind = kind or guess_format(head, request, piped=path == "-")
+    return Lines(first_lines(rest, live=path == "-" and not request.labelled), rest, kind, piped=path == "-")
+
+
+def read_text(lines: Lines, request: Request) -> Table:
+    head, rest = lines.head, lines.rest
+    kind = lines.kind or guess_format(head, request, lines.piped)
     if not head or (all(map(str.isspace, head)) and (request.labelled or kind != "text")):
         raise DataError(f"{request.name} is empty.")
     if kind in ("csv", "tsv"):
@@ -129,16 +145,25 @@ def read_file(path: str, request: Request, stack: ExitStack) -> Table:
     return read_lines(head, rest, request, kind)
 
 
+def is_folder(path: str) -> bool:
+    return path != "-" and (os.path.isdir(path) or find_archive(path) is not None)
+
+
 @contextmanager
-def open_table(path: StrPath, request: Request) -> Iterator[Table]:
+def open_data(path: StrPath, request: Request) -> Iterator[Table | Lines]:
     path = os.fspath(path)
     request.options = type(request.options)(**settle(request.options))
     check_encoding(request.options.encoding)
     with ExitStack() as stack:
-        is_folder = path != "-" and (os.path.isdir(path) or find_archive(path))
-        if is_folder and request.options.format:
+        if is_folder(path) and request.options.format:
             raise DataError(f"{path} is a folder or archive, and --format is for a file. Leave it out.")
-        table = read_folder(path, request, stack) if is_folder else read_file(path, request, stack)
-        if request.options.sheet is not None and table.name == request.name:
+        data = read_folder(path, request, stack) if is_folder(path) else read_file(path, request, stack)
+        if request.options.sheet is not None and (isinstance(data, Lines) or data.name == request.name):
             raise OptionError(f"--sheet is for workbooks, and {request.name} isn't one. Leave it out.")
-        yield table
+        yield data
+
+
+@contextmanager
+def open_table(path: StrPath, request: Request) -> Iterator[Table]:
+    with open_data(path, request) as data:
+        yield read_text(data, request) if isinstance(data, Lines) else data

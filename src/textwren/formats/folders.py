@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -91,9 +91,27 @@ def label_depth(files: list[Parts], path: str) -> int:
     return depth
 
 
-def file_blocks(path: str, request: Request, stack: ExitStack) -> Iterator[Block]:
+def decoded(data: bytes, name: str, encoding: str) -> str:
+    check_text(data, name, encoding)
     try:
+        return data.decode(encoding)
+    except UnicodeError as error:
+        raise undecodable(error, name, encoding) from None
+
+
+@contextmanager
+def naming_damage(path: str) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise DataError(f"{path} can't be read, or is cut short or damaged ({error}).") from None
+
+
+def file_blocks(path: str, request: Request, stack: ExitStack) -> Iterator[Block]:
+    with naming_damage(path):
         files, read = list_files(path, stack)
+        if any(extensions(parts[-1])[0] == ".ann" for parts in files):  # brat's other files aren't texts
+            files = {parts: file for parts, file in files.items() if extensions(parts[-1])[0] == ".txt"}
         if not files:
             raise DataError(f"{path} is an empty folder or archive: there are no files to read.")
         if all(extensions(parts[-1])[0] in DATA_FILES for parts in files):
@@ -103,19 +121,13 @@ def file_blocks(path: str, request: Request, stack: ExitStack) -> Iterator[Block
         rows, size, encoding = [], 0, request.options.encoding
         for number, (parts, handle) in enumerate(files.items(), 1):
             name, data = os.path.join(path, *parts), read(handle)
-            check_text(data, name, encoding)
-            try:
-                rows.append({"path": name, "text": data.decode(encoding).removeprefix("\ufeff")})
-            except UnicodeError as error:
-                raise undecodable(error, name, encoding) from None
+            rows.append({"path": name, "text": decoded(data, name, encoding).removeprefix("\ufeff")})
             if request.labelled and len(parts) > depth + 1:
                 rows[-1]["label"] = parts[depth]
             size += len(data)
             if size >= BLOCK_BYTES or len(rows) == BLOCK_ROWS or number == len(files):
                 yield Block(rows, range(number - len(rows) + 1, number + 1))
                 rows, size = [], 0
-    except DAMAGE as error:
-        raise DataError(f"{path} can't be read, or is cut short or damaged ({error}).") from None
 
 
 def read_folder(path: str, request: Request, stack: ExitStack) -> Table:

@@ -8,6 +8,7 @@ import base64
 import datetime
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -21,6 +22,7 @@ from textwren.formats.streams import BLOCK_ROWS
 from textwren.formats.table import Block, Request, Table, fold, sampled
 
 DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+PAIR_START = re.compile(r'\[\s*"(?:[^"\\]|\\.)*"\s*,\s*\{')
 
 
 def has_long_number(text: str) -> bool:
@@ -50,11 +52,18 @@ def is_json(line: str) -> bool:
     return True
 
 
+def is_pair(value: Any) -> bool:
+    """Whether a record is written as spaCy's examples are: ["the text", {"entities": [...]}]."""
+    return isinstance(value, list) and list(map(type, value)) == [str, dict]
+
+
 def as_block(values: list[Any], lines: Any, name: str, unit: str) -> Block:
     if set(map(type, values)) != {dict}:
         for index, value in enumerate(values):
             if value is None or isinstance(value, str):
                 values[index] = {"text": value}
+            elif is_pair(value):
+                values[index] = {**value[1], "text": value[0]}
             elif not isinstance(value, dict):
                 raise DataError(f'{name}, {unit} {lines[index]}: expected an object such as {{"text": "..."}}.')
     return Block(values, lines)
@@ -85,7 +94,8 @@ def line_records(line_blocks: Iterable[list[str]], name: str) -> Iterator[Block]
 def unwrapped(value: Any, request: Request) -> list[Any]:
     """The records of a document: an array, an array inside an object such as {"data": [...]}, or one record."""
     if isinstance(value, dict) and not set(map(fold, value)) & (TEXT_NAMES | request.expected_names()):
-        arrays = [item for item in value.values() if item and isinstance(item, list) and isinstance(item[0], dict)]
+        arrays = [item for item in value.values() if item and isinstance(item, list)]
+        arrays = [item for item in arrays if isinstance(item[0], dict) or is_pair(item[0])]
         if len(arrays) == 1:
             return arrays[0]
     return value if isinstance(value, list) else [value]
@@ -97,7 +107,8 @@ def read_json(head: list[str], rest: Iterator[list[str]], request: Request) -> T
     top = [line.strip() for line in head if line.strip()][:2]
     spread = top[0].startswith("{") and not any(map(is_json, top))
     wrapped = len(top) == 1 and not spread and top[0].startswith("{") and is_wrapper(parse(top[0], name), request)
-    if top[0].startswith("[") or spread or wrapped:
+    pairs = bool(PAIR_START.match(top[0])) and is_json(top[0]) and is_pair(parse(top[0], name))
+    if (top[0].startswith("[") and not pairs) or spread or wrapped:
         values = unwrapped(parse("".join(chain(head, chain.from_iterable(rest))), name), request)
         unit, numbers, size = "record", range(1, len(values) + 1), BLOCK_ROWS // 8
         blocks: Iterator[Block] = (

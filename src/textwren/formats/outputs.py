@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +13,7 @@ from textwren.formats.delimited import write_delimited
 from textwren.formats.detect import EXTENSIONS
 from textwren.formats.json_records import ArrayWriter, LinesWriter
 from textwren.formats.parquet import write_parquet
-from textwren.formats.streams import StrPath, compressed, extensions, is_special, replacing
+from textwren.formats.streams import StrPath, extensions, is_special, writing
 from textwren.formats.workbook import write_workbook
 
 
@@ -57,14 +56,12 @@ def output_format(path: StrPath) -> tuple[str, str]:
 def open_output(path: StrPath | None) -> Iterator[Writer]:
     """None or "-" is JSON Lines on standard output. A file appears only if the block ends without an error."""
     if path is None or path == "-":
-        sys.stdout.flush()
-        yield LinesWriter(sys.stdout.buffer, flush=True)
+        with writing(path) as stream:
+            yield LinesWriter(stream, flush=True)
         return
-    kind, compression = output_format(path)
+    kind, _ = output_format(path)
     with ExitStack() as stack:
-        stream = stack.enter_context(replacing(path))
-        if compression:
-            stream = stack.enter_context(compressed(stream, compression, "wb"))
+        stream = stack.enter_context(writing(path))
         if kind == "jsonl":
             yield LinesWriter(stream, flush=is_special(path))
         elif kind == "json":

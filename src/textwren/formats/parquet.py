@@ -27,12 +27,14 @@ def read_parquet(stream: BinaryIO, request: Request) -> Table:
     import pyarrow.parquet as pq
 
     names: list[str] = []
+    metadata: dict[bytes, bytes] = {}
 
     def blocks() -> Iterator[Block]:
         first = 1
         try:
             file = pq.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
             names.extend(column_names(file.schema_arrow.names, 0))
+            metadata.update(file.schema_arrow.metadata or {})
             size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
             count = min(BLOCK_ROWS, 1 + BLOCK_BYTES * file.metadata.num_rows // max(size, 1))
             for batch in file.iter_batches(count, use_threads=False):
@@ -43,7 +45,7 @@ def read_parquet(stream: BinaryIO, request: Request) -> Table:
             raise DataError(f"{request.name} isn't Parquet, or is cut short or damaged ({error})") from None
 
     sample, rest = sampled(blocks(), request)
-    return Table(request.name, names, sample, rest, typed=True, unit="row")
+    return Table(request.name, names, sample, rest, typed=True, unit="row", metadata=metadata)
 
 
 def find_schema(names: list[str], batches: Iterable[list[dict[str, Any]]]) -> tuple[Any, set[str]]:

@@ -214,3 +214,15 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)
+
+
+@contextmanager
+def writing(path: StrPath | None) -> Iterator[BinaryIO]:
+    """Standard output for None or "-". Otherwise a file that is packed as its name asks, and replaced whole."""
+    if path is None or path == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        return
+    with ExitStack() as stack:
+        stream, compression = stack.enter_context(replacing(path)), extensions(path)[1]
+        yield stack.enter_context(compressed(stream, compression, "wb")) if compression else stream

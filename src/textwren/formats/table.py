@@ -63,6 +63,8 @@ class Table:
     layout: str = ""
     """For formats whose columns are always "text" and "label": how the file is read, in words."""
     unit: str = "line"
+    metadata: dict[bytes, bytes] | None = None
+    """What a Parquet file says about itself."""
 
     def column(self, block: Block, name: str) -> list[Any]:
         if block.rows and isinstance(block.rows[0], dict):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from textwren.options.declare import option
+from textwren.options.declare import declared, option
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "fasttext", "labelled-lines", "text")
 
@@ -23,3 +23,23 @@ class LabelledReadOptions(ReadOptions):
     label_column: str | None = option("the column that holds the label, by name or number from 1", metavar="NAME")
     label_separator: str | None = option("split each label cell into several labels at this text", metavar="TEXT")
     weight_column: str | None = option("a column of numbers that say how much each row counts", metavar="NAME")
+
+
+TAGGED_FORMATS = (*FORMATS, "conll", "conllu", "brat", "document")
+OFFSETS = ("characters", "utf16", "utf8", "crlf-as-one", "utf16-crlf-as-one", "lf-as-two", "inclusive")
+
+
+@dataclass(kw_only=True)
+class TaggedReadOptions(ReadOptions):
+    format: str | None = option(declared(ReadOptions)["format"].help, choices=TAGGED_FORMATS)
+    tag_column: list[str] | None = option(
+        "the column of tags or spans: a name, a number from 1 or from -1 at the end, or in CoNLL-U upos, xpos, feats "
+        "or ner; repeat it for nesting layers",
+        many=True,
+        metavar="NAME",
+    )
+    word_column: str | None = option("the column of words, by name or number from 1", metavar="NAME")
+    tag_names: list[str] | None = option(
+        "the names of tags that are given as numbers, in order from 0, such as O,B-PER,I-PER", many=True, metavar="LIST"
+    )
+    offsets: str | None = option("how the file counts a span's start and end", choices=OFFSETS)
