@@ -1,11 +1,15 @@
+import json
 from types import SimpleNamespace
 
 import pytest
 
 from textwren.formats.examples import open_examples
 from textwren.formats.inputs import open_inputs
-from textwren.options.reading import LabelledReadOptions, ReadOptions
+from textwren.formats.tagged.inputs import open_untagged
+from textwren.formats.tagged.reading import read_records
+from textwren.options.reading import LabelledReadOptions, ReadOptions, TaggedReadOptions
 from textwren.progress import Listener
+from textwren.text.offsets import mend_offsets
 
 
 class Recorder(Listener):
@@ -68,5 +72,42 @@ def inputs():
             records=[record for batch in batches for record in batch.records],
             notices="\n".join(heard.notices),
         )
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def tagged(save):
+    """Read annotated text whole, from a path or from a name and its content, and mend its offsets."""
+
+    def read(path, content=None, remembered=None, **options):
+        path, heard = path if content is None else save(path, content), Recorder()
+        records, layout = read_records(path, TaggedReadOptions(**options), heard, remembered)
+        mend_offsets(records, options.get("offsets"), str(path), heard)
+        return SimpleNamespace(
+            records=records,
+            layout=json.loads(json.dumps(layout)),
+            words=[record.words for record in records],
+            tags=[record.tags for record in records],
+            spans=[record.spans for record in records],
+            documents=[record.document for record in records],
+            notices="\n".join(heard.notices),
+            reports="\n".join(heard.reports),
+        )
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def untagged(save):
+    """Read texts or sentences to tag whole."""
+
+    def read(path, content=None, remembered=None, **options):
+        path, heard = path if content is None else save(path, content), Recorder()
+        with open_untagged(path, TaggedReadOptions(**options), heard, remembered) as reader:
+            batches = list(reader)
+        records = [record for batch in batches for record in batch]
+        items = [record.text if record.words is None else record.words for record in records]
+        return SimpleNamespace(batches=batches, records=records, items=items, reports="\n".join(heard.reports))
 
     return read

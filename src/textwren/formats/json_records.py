@@ -93,6 +93,8 @@ def line_records(line_blocks: Iterable[list[str]], name: str) -> Iterator[Block]
 
 def unwrapped(value: Any, request: Request) -> list[Any]:
     """The records of a document: an array, an array inside an object such as {"data": [...]}, or one record."""
+    if isinstance(value, dict) and isinstance(value.get("data"), dict) and "annotations" in value:
+        return [value]  # a task from Label Studio
     if isinstance(value, dict) and not set(map(fold, value)) & (TEXT_NAMES | request.expected_names()):
         arrays = [item for item in value.values() if item and isinstance(item, list)]
         arrays = [item for item in arrays if isinstance(item[0], dict) or is_pair(item[0])]

@@ -10,6 +10,7 @@ from typing import Any
 from textwren.errors import DataError
 from textwren.formats.columns import UNSPACED_SCRIPT
 from textwren.formats.detect import Lines
+from textwren.formats.grid import LETTER
 from textwren.formats.labels import BadCell
 from textwren.formats.table import fold
 from textwren.formats.tagged.records import Record
@@ -106,6 +107,8 @@ def looks_like_columns(head: list[str], labelled: bool) -> bool:
         return False
     if layout.width == 1:
         return 4 * sum(len(word) > 20 or bool(UNSPACED_SCRIPT.search(word)) for (word,) in even) < len(even)
+    if not any(map(LETTER.search, last)):  # sentences that end in a full stop
+        return False
     tags = [row[-1] for row in even]
     repeated = len(tags) >= 30 and 3 * len(last) < len(tags) and 2 * len(last) < len({row[0] for row in even})
     if layout.separator == "\t" and len(last) < len(tags):
@@ -122,10 +125,13 @@ def is_numbered(sentences: list[list[list[str]]]) -> bool:
 
 
 def word_column(names: list[str], sentences: list[list[list[str]]], request: TaggedRequest) -> str:
-    known = request.known
-    remembered = known.get("word_column") if known.get("width") == len(names) else None
-    numbered = len(names) > 1 + request.labelled and is_numbered(sentences)
-    return request.word_column(names) or ("2" if numbered else remembered if remembered != "2" else None) or "1"
+    remembered = request.known.get("word_column") if request.known.get("width") == len(names) else None
+    if given := request.word_column(names) or remembered:
+        return given
+    if len(names) > 1 + request.labelled and is_numbered(sentences):
+        return "2"
+    first, last = ({cell for columns in sentences[:20] for cell in columns[at]} for at in (0, -1))
+    return names[-1] if are_entity_tags(first) and "O" in first and not are_entity_tags(last) else "1"
 
 
 def repeats(sentences: list[list[list[str]]], left: int, right: int) -> bool:
@@ -204,7 +210,9 @@ def read_conll(lines: Lines, request: TaggedRequest) -> tuple[list[Record], dict
     request.listener.report(
         f"{request.name}: CoNLL{' with a header' * bool(layout.header)}; words from column {word}, {taken}."
     )
-    found = {"format": "conll", "width": layout.width, "word_column": word, "tag_column": layers}
+    found = {"format": "conll", "width": layout.width, "tag_column": layers}
+    if request.options.word_column:
+        found["word_column"] = word
     return records, found | cleaner.finish()
 
 

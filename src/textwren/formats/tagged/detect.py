@@ -1,5 +1,7 @@
 """Which format a text file of tagged text, or of text to tag, is in."""
 
+import re
+
 from textwren.errors import DataError
 from textwren.formats.detect import JSON_START, Lines, guess_format
 from textwren.formats.tagged.conll import is_header, looks_like_columns
@@ -7,6 +9,9 @@ from textwren.formats.tagged.conllu import looks_like_conllu
 from textwren.formats.tagged.outputs import column_kind
 from textwren.formats.tagged.prose import is_wrapped
 from textwren.formats.tagged.request import TaggedRequest
+
+SPREADSHEET_ROW = re.compile(r'[^\t]*[,;]"?(O|[BI]-[^\s",;]+)"?\s*|".*"\t"[^"]+"\s*|[,;\s]*')
+"""A word and its tag with a comma or a semicolon between them, or in quotes."""
 
 
 def tagged_format(path: str, lines: Lines, request: TaggedRequest) -> str:
@@ -24,6 +29,8 @@ def tagged_format(path: str, lines: Lines, request: TaggedRequest) -> str:
         table = "tsv" if "\t" in filled[0] else "csv"
         if request.labelled or lines.kind or guess_format(head, request, lines.piped) == table:
             return table
+    if request.labelled and all(SPREADSHEET_ROW.fullmatch(line[:500]) for line in filled[:100]):
+        return "tsv" if "\t" in filled[0] else "csv"
     asked = request.options.word_column and str(request.options.word_column).isdecimal()
     if named or asked or (not request.options.text_column and looks_like_columns(head, request.labelled)):
         return "conll"

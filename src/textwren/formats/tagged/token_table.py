@@ -24,15 +24,14 @@ def single_words(table: Table, request: TaggedRequest) -> str | None:
     """The column with a word in each row, if the table is of that kind."""
     if table.layout or request.options.text_column or ("text" in table.names and not request.options.word_column):
         return None
-    name = request.word_column(table.names) if set(table.names) >= {request.options.word_column} else None
-    name = name or first_named(table.names, (str(request.options.word_column).lower(), *WORD_NAMES))
+    name = request.word_column(table.names) or first_named(table.names, WORD_NAMES)
     if not name and not table.headed and request.labelled:
-        name = request.word_column(table.names) or table.names[0]
+        name = table.names[0]
     if not name:
         return None
     cells = list(map(as_list, table.column(table.sample, name)))
     several = sum(isinstance(cell, list) or " " in str(cell).strip() for cell in cells)
-    return name if 5 * several < len(cells) else None
+    return name if 2 * several < len(cells) else None
 
 
 def table_sentences(table: Table, word: str, layers: list[str]) -> Iterator[list[Record]]:
