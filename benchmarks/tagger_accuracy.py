@@ -88,7 +88,7 @@ def main():
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(TARGETS), help="default: those with a target")
     parser.add_argument("--model", default="cnn", help="default: %(default)s")
     parser.add_argument(
-        "--vectors", default="google-bert/bert-base-cased", help="for the -vectors runs (default: %(default)s)"
+        "--vectors", default="build/vectors/en_core_web_lg.bin", help="for the -vectors runs (default: %(default)s)"
     )
     parser.add_argument("--split", choices=["dev", "test"], default="test", help="to score on (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=THREADS, help="default: %(default)s")

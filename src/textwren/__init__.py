@@ -14,17 +14,21 @@ if TYPE_CHECKING:
     from textwren.tasks.lines import read_lines
     from textwren.tasks.loading import load
     from textwren.tasks.regressor import Regressor
+    from textwren.tasks.tagged import read_tagged
+    from textwren.tasks.tagger import Span, Tagger
     from textwren.tasks.tuning import tune
 
 __all__ = [
     "Classifier", "DataError", "LanguageModel", "ModelFileError", "NotFittedError", "OptionError", "Regressor",
-    "TextwrenError", "__version__", "load", "mix", "read_examples", "read_lines", "tune",
+    "Span", "Tagger", "TextwrenError", "__version__", "load", "mix", "read_examples", "read_lines", "read_tagged",
+    "tune",
 ]  # fmt: skip
 
 # Imported on first use, since NumPy and Numba take longer to load than `--help` may.
 _MODULES = {
     "Classifier": "classifier", "Regressor": "regressor", "LanguageModel": "language_model", "load": "loading",
     "mix": "language_files", "read_examples": "examples", "read_lines": "lines", "tune": "tuning",
+    "Tagger": "tagger", "Span": "tagger", "read_tagged": "tagged",
 }  # fmt: skip
 
 

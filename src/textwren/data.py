@@ -137,9 +137,14 @@ class Texts:
 
     def cut(self, starts: np.ndarray, ends: np.ndarray) -> "Texts":
         """Pieces of the buffer as texts of their own."""
+        offsets = offsets_of(ends - starts)
+        if (
+            offsets[-1] < 24 * len(starts) > 1000
+        ):  # for many words, an index to each byte is quicker than a slice of each
+            return Texts(frozen(self.buffer[ranges(starts, ends - starts)]), offsets)
         view = self.buffer.data
         joined = b"".join([view[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)])
-        return Texts(np.frombuffer(joined, np.uint8), offsets_of(ends - starts))
+        return Texts(np.frombuffer(joined, np.uint8), offsets)
 
     def chunks(self, size: int) -> list["Texts"]:
         """Runs of texts with about `size` bytes each."""

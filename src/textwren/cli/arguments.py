@@ -3,22 +3,54 @@
 import argparse
 import dataclasses
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from textwren.options.classifying import ClassifierOptions, RegressorOptions
-from textwren.options.declare import Option, declared, flag
+from textwren.options.declare import Option, declared, flag, like
 from textwren.options.language import MEMORY_HELP, GenerateOptions, LanguageModelOptions, RerankOptions
 from textwren.options.predicting import PredictOptions
-from textwren.options.reading import LabelledReadOptions, ReadOptions
+from textwren.options.reading import LabelledReadOptions, ReadOptions, TaggedReadOptions
+from textwren.options.tagging import TaggerOptions
 from textwren.options.training import RunOptions
 from textwren.version import __version__
 
-_DATA = "a table, labelled lines or a folder for each label; - is standard input"
-_TASKS = {
-    "classifier": (ClassifierOptions, "label texts", "tickets.csv -o tickets.wren"),
-    "regressor": (RegressorOptions, "predict a number from a text", "reviews.csv --label-column stars -o stars.wren"),
-    "lm": (LanguageModelOptions, "score and continue text", "corpus.txt -o news.wren"),
-}
+
+class Task(NamedTuple):
+    options: type
+    reading: type
+    summary: str
+    data: str
+    example: str
+    grid: str
+    files: int | str = 1
+    """How many files of data it takes, as argparse counts."""
+
+
+@dataclasses.dataclass(kw_only=True)
+class AnyReadOptions(TaggedReadOptions, LabelledReadOptions):
+    """For the commands that learn the task from the model."""
+
+    format: str | None = like(TaggedReadOptions, "format", None)
+
+
+_ROWS, _GRID = "a table, labelled lines or a folder for each label", "model=mlp,cnn --grid dropout=0.2,0.5"
+TASKS = {
+    "classifier": Task(
+        ClassifierOptions, LabelledReadOptions, "label texts", _ROWS, "tickets.csv -o tickets.wren", _GRID
+    ),
+    "regressor": Task(
+        RegressorOptions, LabelledReadOptions, "predict a number from a text", _ROWS,
+        "reviews.csv --label-column stars -o stars.wren", _GRID,
+    ),
+    "tagger": Task(
+        TaggerOptions, TaggedReadOptions, "tag words and find entities", "CoNLL, CoNLL-U, spans in JSON, or brat",
+        "train.conll --dev dev.conll -o entities.wren", "model=linear,cnn", "?",
+    ),
+    "lm": Task(
+        LanguageModelOptions, ReadOptions, "score and continue text", "text files or tables", "corpus.txt -o news.wren",
+        "order=3,4,5", "+",
+    ),
+}  # fmt: skip
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,7 +82,7 @@ def _help(spec: Option, default: Any) -> str:
         defaults = {
             ", ".join(f"{_shown(value)} for {model}" for model, value in spec.models.items() if value is not None)
         }
-    default = "".join(defaults) or described.removesuffix(")")
+    default = described.removesuffix(")") or "".join(defaults)
     return (f"{text} (default: {default})" if default else text).replace("%", "%%")
 
 
@@ -101,14 +133,11 @@ def _finish(parser: argparse.ArgumentParser, *groups: tuple[type, str]) -> None:
 
 
 def _add_task(tasks: Any, task: str, tuning: bool) -> None:
-    options, summary, example = _TASKS[task]
-    if tuning:
-        example += " --grid order=3,4,5" if task == "lm" else " --grid model=mlp,cnn --grid dropout=0.2,0.5"
+    options, reading, summary, data, example, grid, files = TASKS[task]
+    example += f" --grid {grid}" if tuning else ""
     parser = _command(tasks, task, f"{'tune a model' if tuning else 'learn'} to {summary}", "DATA -o MODEL", example)
-    if task == "lm":
-        parser.add_argument("data", metavar="DATA", nargs="+", help="text files or tables; - is standard input")
-    else:
-        parser.add_argument("data", metavar="DATA", nargs=1, help=_DATA)
+    listed: Any = {"action": "append"} if files == "?" else {}
+    parser.add_argument("data", metavar="DATA", nargs=files, help=f"{data}; - is standard input", **listed)
     parser.add_argument(
         "-o", "--output", metavar="MODEL", help="the model file to write (default: DATA's name with .wren)"
     )
@@ -119,13 +148,11 @@ def _add_task(tasks: Any, task: str, tuning: bool) -> None:
         )  # fmt: skip
         parser.add_argument("--folds", type=int, default=5, metavar="K", help="the number of folds (default: 5)")
         parser.set_defaults(suspects=None)
-        if task != "lm":
+        if reading is LabelledReadOptions:
             parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
     else:
         parser.add_argument("--dev", metavar="FILE", help="data to score and tune on, in place of held-out rows")
-    _finish(
-        parser, (ReadOptions if task == "lm" else LabelledReadOptions, "reading the data"), (options, "for every model")
-    )
+    _finish(parser, (reading, "reading the data"), (options, "for every model"))
 
 
 def _add_language_commands(commands: Any) -> None:
@@ -192,7 +219,7 @@ def build_parser() -> argparse.ArgumentParser:
         tasks = commands.add_parser(command, help=purpose).add_subparsers(
             dest="task", required=True, metavar="TASK", title="tasks"
         )
-        for task in _TASKS:
+        for task in TASKS:
             _add_task(tasks, task, tuning=command == "tune")
 
     parser = _command(
@@ -202,13 +229,13 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("input", metavar="INPUT", nargs="?", help="a table, or a text a line (default: standard input)")
     parser.add_argument("--text", action="append", help="a text to predict, in place of a file; can be repeated")
     parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
-    _finish(parser, (PredictOptions, ""), (RunOptions, ""), (ReadOptions, "reading the input"))
+    _finish(parser, (PredictOptions, ""), (RunOptions, ""), (TaggedReadOptions, "reading the input"))
 
     parser = _command(commands, "evaluate", "score a model on test data", "MODEL DATA", "tickets.wren test.csv")
     parser.add_argument("model", metavar="MODEL", help="a model file")
     parser.add_argument("data", metavar="DATA", help="data like that which the model learned from")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    _finish(parser, (RunOptions, ""), (LabelledReadOptions, "reading the data"))
+    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"))
 
     parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
     parser.add_argument("model", metavar="MODEL", help="a model file")

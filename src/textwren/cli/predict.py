@@ -1,13 +1,15 @@
 """`textwren predict`."""
 
 import argparse
+import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from textwren.cli.arguments import given
 from textwren.cli.console import Console
 from textwren.cli.models import load_model
+from textwren.cli.reading import reading_options
 from textwren.cli.records import Record, add_results, open_records
 from textwren.errors import OptionError
 from textwren.formats.streams import check_output
@@ -30,10 +32,8 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
     from textwren.formats.corpus import is_plain
     from textwren.formats.inputs import open_inputs
 
-    if not arguments.input and sys.stdin.isatty():
-        if model.takes_pairs_ and not arguments.format:
-            raise OptionError("This model takes sentence pairs. Give a file, or --text twice for each pair.")
-        console.report("Type a text and press Enter. Ctrl-D ends.")
+    if model.takes_pairs_ and not arguments.input and sys.stdin.isatty() and not arguments.format:
+        raise OptionError("This model takes sentence pairs. Give a file, or --text twice for each pair.")
     options = ReadOptions(**settle(ReadOptions(**given(arguments, ReadOptions))))
     if model.task == "lm" and arguments.input and is_plain(arguments.input, options):
         options.format = "text"
@@ -44,19 +44,31 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
             yield joined(batch.fields), batch.records
 
 
+def _predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], console: Console) -> Generator[int]:
+    """Yields the size of each batch when it is written."""
+    names: dict[str, str] = {}
+    with open_records(arguments.output) as writer:
+        for texts, records in _batches(arguments, model, console):
+            add_results(records, model.results(texts, **options), names, console)
+            writer.write(records)
+            yield len(records)
+
+
 def run(arguments: argparse.Namespace, console: Console) -> None:
     if arguments.text and arguments.input:
         raise OptionError("Give either --text or an input file, and not both.")
     options = settle(PredictOptions(**given(arguments, PredictOptions)))
     check_output(arguments.output, [arguments.model, None if arguments.text else arguments.input or "-"])
     model = load_model(arguments.model, arguments, console)
-    names: dict[str, str] = {}
-    done = 0
-    with open_records(arguments.output) as writer:
-        for texts, records in _batches(arguments, model, console):
-            add_results(records, model.results(texts, **options), names, console)
-            writer.write(records)
-            done += len(records)
+    reading_options(arguments, model)
+    if not arguments.input and not arguments.text and sys.stdin.isatty() and not model.takes_pairs_:
+        console.report("Type a text and press Enter. Ctrl-D ends.")
+    predict, done = _predict, 0
+    if model.task == "tagger":
+        from textwren.cli.tagging import predict
+    with contextlib.closing(predict(arguments, model, options, console)) as sizes:
+        for size in sizes:
+            done += size
             if arguments.output:
                 console.progress("Predicting", done)
     if arguments.output:

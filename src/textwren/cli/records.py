@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from itertools import chain
 from typing import Any
 
 from textwren.cli.console import Console
@@ -28,7 +29,7 @@ def open_records(output: str | None) -> Any:
 def add_results(records: list[Record], results: list[Record], names: dict[str, str], console: Console) -> None:
     """Add the results to the records. A field whose name an input has is renamed, from then on."""
     taken = set().union(*records)
-    for field in results[0]:
+    for field in dict.fromkeys(chain.from_iterable(results)) if len(set(map(len, results))) > 1 else results[0]:
         name = before = names.get(field, field)
         while name in taken:
             name = f"predicted_{name}"
@@ -36,4 +37,4 @@ def add_results(records: list[Record], results: list[Record], names: dict[str, s
         if name != before:
             console.report(f"The input has a field {before!r}, so the model's goes in {name!r}.")
         for record, result in zip(records, results, strict=True):
-            record[name] = result[field]
+            record[name] = result.get(field)

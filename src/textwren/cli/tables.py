@@ -9,7 +9,9 @@ from textwren.cli.console import printable
 
 _NAMES = {
     "macro_f1": "macro F1", "micro_f1": "micro F1", "f1": "F1", "rmse": "RMSE", "mae": "MAE", "r2": "R²",
-    "pearson": "Pearson r", "spearman": "Spearman ρ",
+    "pearson": "Pearson r", "spearman": "Spearman ρ", "seen_f1": "F1, all words seen",
+    "unseen_f1": "F1, with unseen words", "seen_accuracy": "accuracy, seen words",
+    "unseen_accuracy": "accuracy, unseen words",
 }  # fmt: skip
 
 

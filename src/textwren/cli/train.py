@@ -8,14 +8,12 @@ from typing import Any
 
 from textwren.cli.arguments import given
 from textwren.cli.console import Console
+from textwren.cli.reading import read_data
 from textwren.cli.tables import figures
 from textwren.errors import OptionError
 from textwren.formats.streams import check_output, extensions, is_special
 from textwren.options.declare import declared, settle
 from textwren.options.language import COUNTS
-from textwren.options.reading import LabelledReadOptions
-from textwren.tasks.examples import read_examples
-from textwren.tasks.lines import read_lines
 from textwren.tasks.registry import TASKS, resolve
 
 
@@ -25,7 +23,7 @@ def output_path(arguments: argparse.Namespace) -> str:
         raise OptionError("A model can't go to standard output. Give -o the name of a file.")
     if arguments.output:
         return str(arguments.output)
-    name = "model" if arguments.data[0] == "-" else Path(arguments.data[0]).resolve().name
+    name = "model" if arguments.data[0] in ("-", None) else Path(arguments.data[0]).resolve().name
     path = name[: len(name) - len("".join(extensions(name)))] + ".wren"
     if os.path.lexists(path):
         raise OptionError(f"{path} exists already. To replace it, use -o {path}; or give -o another name.")
@@ -33,19 +31,19 @@ def output_path(arguments: argparse.Namespace) -> str:
 
 
 def input_paths(arguments: argparse.Namespace) -> list[str | None]:
-    return [*arguments.data, *(getattr(arguments, name, None) for name in ("dev", "init", "vectors", "vocabulary"))]
+    paths = [*arguments.data, *(getattr(arguments, name, None) for name in ("dev", "init", "vectors", "vocabulary"))]
+    if getattr(arguments, "gazetteer", None):
+        from textwren.formats.name_lists import list_paths
+
+        paths += list_paths(arguments.gazetteer)
+    return paths
 
 
-def read_data(arguments: argparse.Namespace, console: Console, like: Any = None) -> Any:
-    """The training examples or, given those as `like`, the dev examples."""
-    reading = given(arguments, LabelledReadOptions)
-    if arguments.task == "lm":
-        return read_lines(*(arguments.data if like is None else [arguments.dev]), listener=console, **reading)
-    reading |= {"numeric": arguments.task == "regressor", "pair": bool(arguments.pair), "listener": console}
-    if like is None:
-        return read_examples(arguments.data[0], **reading)
-    reading.pop("weight_column", None)
-    return read_examples(arguments.dev, remembered=like.columns, training=False, **reading)
+def training_data(arguments: argparse.Namespace, model: Any, console: Console) -> Any:
+    paths = list(filter(None, arguments.data))
+    if not paths and (model.model != "gazetteer" or not model.gazetteer):
+        raise OptionError("Give the file to learn from. Only --model gazetteer can do with --gazetteer lists alone.")
+    return read_data(paths, model, arguments, console)
 
 
 def save(model: Any, output: str, started: float, console: Console) -> None:
@@ -81,7 +79,9 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
         check_output(path, input_paths(arguments))
     console.announce_compiling()
 
-    examples = read_data(arguments, console)
-    dev = read_data(arguments, console, examples) if arguments.dev else None
-    console.report(f"Training a {model.title} ({model.model}) on {len(examples):,} {model.unit}.")
+    examples = training_data(arguments, model, console)
+    dev = read_data([arguments.dev], model, arguments, console, examples) if arguments.dev else None
+    if examples is not None:
+        unit = getattr(examples, "unit", model.unit)
+        console.report(f"Training a {model.title} ({model.model}) on {len(examples):,} {unit}.")
     save(model.fit(examples, dev=dev, listener=console), output, started, console)

@@ -7,7 +7,7 @@ from typing import Any
 from textwren.cli.arguments import given
 from textwren.cli.console import Console
 from textwren.cli.tables import print_table, shortened
-from textwren.cli.train import input_paths, output_path, read_data, save
+from textwren.cli.train import input_paths, output_path, save, training_data
 from textwren.errors import OptionError
 from textwren.formats.outputs import open_output, output_format
 from textwren.formats.streams import check_output
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
         output_format(arguments.suspects)
         check_output(arguments.suspects, [*input_paths(arguments), output])
     console.announce_compiling()
-    result = tune(model, read_data(arguments, console), grid=grid, folds=arguments.folds, listener=console)
+    result = tune(model, training_data(arguments, model, console), grid=grid, folds=arguments.folds, listener=console)
     console.clear()
 
     figures = ["mean", "spread"] + ["epochs"] * any(row["epochs"] for row in result.table)

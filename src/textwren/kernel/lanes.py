@@ -94,6 +94,14 @@ def total(typing: Any, values: Any) -> Any:
     return types.float32(_lanes), build
 
 
+@intrinsic
+def larger(typing: Any, left: Any, right: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _lanes(_lanes, _lanes), build
+
+
 def _define(operators: tuple[Any, ...], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from textwren.data import Texts, ranges
 from textwren.neural.encoders import Windows
-from textwren.neural.layers import Dropout, Layout, embed, read_rows, table
+from textwren.neural.layers import Dropout, Layout, embed, gather, table
 from textwren.neural.pretrained import Pretrained
 from textwren.neural.runtime import tensor
 from textwren.text.lexicon import TRAITS, Entries, Lexicon
@@ -86,6 +86,7 @@ class Embedder(nn.Module):
     def __init__(self, reader: Reader, design: dict[str, Any]) -> None:
         super().__init__()
         self.reader, self.size, self.word_dropout = reader, design["dimensions"], design["word_dropout"]
+        self.affix_dropout = design.get("affix_dropout", 0)
         sizes, joined = reader.lexicon.sizes, self.size
         self.words = table(sizes["words"], self.size, _SPREAD)
         self.traits = table(sizes["traits"], self.size, _SPREAD / 3) if design["affixes"] else None
@@ -111,13 +112,15 @@ class Embedder(nn.Module):
             rows = rows * (torch.rand(len(rows)).numpy() >= np.minimum(chance, 0.9))
         x = embed(self.words, rows)
         if self.traits is not None:
-            vectors, places = read_rows(self.traits, entries.traits[distinct])
-            x = x + vectors.index_select(0, places.ravel()).view(len(x), TRAITS, self.size).sum(dim=1)
+            traits = entries.traits[distinct]
+            if self.training and self.affix_dropout:  # the shape, which is last, stays
+                traits[:, :-1] *= torch.rand(len(traits), TRAITS - 1).numpy() >= self.affix_dropout
+            x = x + embed(self.traits, traits)
         parts = []
         if self.spelling:
             lengths, characters = _runs(entries.offsets, entries.characters, distinct)
             layout = Layout(lengths, device)
-            letters = self.characters.index_select(0, tensor(characters, device))
+            letters = gather(self.characters, characters[:, None])
             parts.append(layout.pool(self.spelling(letters, layout), "max"))
         if self.reader.pretrained and looked.pieces:
             lengths, pieces = _runs(*looked.pieces, distinct)
@@ -128,4 +131,4 @@ class Embedder(nn.Module):
             parts.append(_PRETRAINED_SCALE * self.dropout(Layout(lengths, device).pool(vectors, "mean")))
         if self.join:
             x = x + self.join(torch.cat(parts, dim=1))
-        return x.index_select(0, tensor(members, device))
+        return gather(x, members[:, None])

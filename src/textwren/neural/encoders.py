@@ -35,29 +35,33 @@ class Windows(nn.Module):
 
 
 class Dilated(nn.Module):
-    """Residual layers of gated convolutions that look back only, each twice as far as the one before."""
+    """Residual layers of gated convolutions that reach further and further: back only if causal, or else both ways."""
 
-    def __init__(self, size: int, layers: int, dropout: float) -> None:
+    def __init__(self, size: int, layers: int, dropout: float, causal: bool = True) -> None:
         super().__init__()
         self.norms = nn.ModuleList(nn.LayerNorm(size) for _ in range(layers))
         self.filters = nn.ModuleList(nn.Linear(3 * size, 2 * size) for _ in range(layers))
-        self.size, self.reach, self.dropout = size, 2 ** (layers + 1) - 1, Dropout(dropout)
+        self.last = nn.Identity() if causal else nn.LayerNorm(size)
+        steps = [2 ** (depth if causal else (0, 1, 0, 2, 3)[depth % 5]) for depth in range(layers)]
+        self.shifts = [[-2 * step, -step, 0] if causal else [-step, 0, step] for step in steps]
+        self.size, self.reach, self.dropout = size, 1 + 2 * sum(steps), Dropout(dropout)
 
     def forward(self, x: Tensor, layout: Layout) -> Tensor:
-        for depth, (norm, filters) in enumerate(zip(self.norms, self.filters, strict=True)):
-            x = x + self.dropout(nn.functional.glu(filters(layout.window(norm(x), [-2 * 2**depth, -(2**depth), 0]))))
-        return x
+        for norm, filters, shifts in zip(self.norms, self.filters, self.shifts, strict=True):
+            x = x + self.dropout(nn.functional.glu(filters(layout.window(norm(x), shifts))))
+        return self.last(x)
 
 
-class History(nn.Module):
-    """The vectors of a token and of those just before it, joined."""
+class Joined(nn.Module):
+    """The vectors of a token and of those just before and after it, side by side."""
 
-    def __init__(self, size: int, reach: int) -> None:
+    def __init__(self, size: int, before: int, after: int) -> None:
         super().__init__()
-        self.size, self.reach = size * reach, reach
+        self.shifts, self.reach = range(-before, after + 1), before + after + 1
+        self.size = size * self.reach
 
     def forward(self, x: Tensor, layout: Layout) -> Tensor:
-        return layout.window(x, range(1 - self.reach, 1))
+        return layout.window(x, self.shifts)
 
 
 class Recurrent(nn.Module):
@@ -91,6 +95,15 @@ class Recurrent(nn.Module):
             x, state = cell(x, state)
             after.append(state)
         return x, after
+
+
+def word_encoder(size: int, design: dict[str, Any]) -> Any:
+    """The encoder of a network that labels words."""
+    if design["model"] == "window":
+        return Joined(size, design["window"], design["window"])
+    if design["model"] == "lstm":
+        return Recurrent(size, design["width"], design["layers"], dropout=design["dropout"])
+    return Dilated(size, design["layers"], design["dropout"], causal=False)
 
 
 def batches_by_length(lengths: np.ndarray, most_tokens: int) -> list[np.ndarray]:

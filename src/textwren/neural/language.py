@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from textwren.data import Texts, ranges
-from textwren.neural.encoders import Dilated, History, Recurrent, batches_by_length
+from textwren.neural.encoders import Dilated, Joined, Recurrent, batches_by_length
 from textwren.neural.layers import Dropout, FeedForward, Layout, read_rows, table
 from textwren.neural.pretrained import Pretrained
 from textwren.neural.runtime import arrays, find_device, rebuilt, tensor, torch_threads
@@ -38,7 +38,7 @@ class LanguageNetwork(nn.Module):
             self.encoder = Recurrent(size, design["width"], design["layers"], 1, dropout)
         else:
             self.encoder = (
-                Dilated(size, design["layers"], dropout) if model == "cnn" else History(size, design["order"] - 1)
+                Dilated(size, design["layers"], dropout) if model == "cnn" else Joined(size, design["order"] - 2, 0)
             )
         self.input_dropout, self.dropout = Dropout(design["input_dropout"]), Dropout(dropout * (model != "mlp"))
         self.hidden = FeedForward(self.encoder.size, design["hidden"], design["activation"], dropout)
@@ -188,7 +188,8 @@ class NeuralLanguageLearner(NetworkLearner):
         places, device = ranges(rows[:, 0], rows[:, 1]), self.device
         given, wanted = self.corpus.ids[places].astype(np.int64), self.corpus.ids[places + 1].astype(np.int64)
         sampled = np.flatnonzero(torch.rand(len(self.inclusion)).numpy() < self.inclusion)
-        vectors, where = read_rows(network.words, np.concatenate([given, wanted, sampled]))
+        vectors, places = read_rows(network.words, np.concatenate([given, wanted, sampled]))
+        where = tensor(places, self.device)
         inputs, targets, rivals = vectors.index_select(0, where).split([len(given), len(given), len(sampled)])
         predictions = network(inputs, Layout(rows[:, 1], device))
         true = (predictions * targets).sum(dim=1) + network.bias[tensor(wanted, device)]

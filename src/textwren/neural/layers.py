@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,9 +10,51 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from textwren.data import offsets_of
+from textwren.kernel.compile import kernel
 from textwren.neural.runtime import tensor
 
 ACTIVATIONS = {"relu": torch.relu, "tanh": torch.tanh, "sigmoid": torch.sigmoid}
+
+
+@kernel
+def _readers(rows: np.ndarray, width: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort: for each of `size` rows, the bags that read it."""
+    offsets, readers = np.zeros(size + 2, np.int64), np.empty(len(rows), np.int64)
+    for row in rows:
+        offsets[row + 2] += 1
+    offsets = offsets.cumsum()
+    for place, row in enumerate(rows):
+        readers[offsets[row + 1]] = place // width
+        offsets[row + 1] += 1
+    return readers, offsets[:size]
+
+
+def _bag_sums(x: Tensor, rows: np.ndarray, offsets: np.ndarray) -> Tensor:
+    return torch.embedding_bag(x.detach().contiguous(), tensor(rows, x.device), tensor(offsets, x.device))[0]
+
+
+class _Gather(torch.autograd.Function):
+    """The gradient of a gather is another gather, which is several times faster than PyTorch's scatter."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, rows: np.ndarray) -> Tensor:
+        context.read = rows.ravel(), rows.shape[1], len(x)
+        return _gathered(x, rows)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return _bag_sums(gradient, *_readers(*context.read)), None
+
+
+def _gathered(x: Tensor, rows: np.ndarray) -> Tensor:
+    if rows.shape[1] == 1:
+        return x.index_select(0, tensor(rows.ravel(), x.device))
+    return _bag_sums(x, rows.ravel(), np.arange(0, rows.size, rows.shape[1]))
+
+
+def gather(x: Tensor, rows: np.ndarray) -> Tensor:
+    """For each row of `rows`, the sum of the rows of `x` that it names."""
+    return _Gather.apply(x, rows) if x.requires_grad and torch.is_grad_enabled() else _gathered(x, rows)
 
 
 class Layout:
@@ -37,7 +80,7 @@ class Layout:
         inside = (moved >= 0) & (moved < self.lengths[self.owners, None])
         rows = np.where(inside, moved + self.offsets[self.owners, None], self.size)
         padded = torch.cat([x, x.new_zeros(1, x.shape[1])])
-        return padded.index_select(0, tensor(rows.ravel(), self.device)).view(self.size, len(shifts) * x.shape[1])
+        return gather(padded, rows.reshape(-1, 1)).view(self.size, len(shifts) * x.shape[1])
 
     def pool(self, x: Tensor, mode: str) -> Tensor:
         """A row for each sentence: the max, min, mean or sum of its rows."""
@@ -86,15 +129,16 @@ def table(rows: int, size: int, spread: float) -> nn.Parameter:
     return weights
 
 
-def read_rows(weights: Tensor, rows: np.ndarray) -> tuple[Tensor, Tensor]:
+def read_rows(weights: Tensor, rows: np.ndarray) -> tuple[Tensor, np.ndarray]:
     """Each distinct row of a table once, in order, and where each of `rows` is among them.
 
     PyTorch merges the repeated rows of a sparse gradient slowly, and this way there are none.
     """
     distinct, places = np.unique(rows, return_inverse=True)
-    return functional.embedding(tensor(distinct, weights.device), weights, sparse=True), tensor(places, weights.device)
+    return functional.embedding(tensor(distinct, weights.device), weights, sparse=True), places
 
 
 def embed(weights: Tensor, rows: np.ndarray) -> Tensor:
-    vectors, places = read_rows(weights, rows)
-    return vectors.index_select(0, places)
+    """The rows of a table or, given a matrix of row numbers, the sums of them."""
+    rows = rows[:, None] if rows.ndim == 1 else rows
+    return gather(*read_rows(weights, rows)) if torch.is_grad_enabled() else gather(weights, rows)

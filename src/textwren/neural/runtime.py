@@ -42,7 +42,15 @@ def torch_threads(threads: int) -> Iterator[None]:
 
 
 def tensor(array: Any, device: torch.device) -> torch.Tensor:
-    return torch.from_numpy(array if array.flags.writeable else np.array(array)).to(device)
+    return torch.from_numpy(array if array.flags.writeable else np.array(array)).to(
+        device, non_blocking=device.type == "cuda"
+    )
+
+
+def with_gradients(value: float, parts: list[tuple[torch.Tensor, np.ndarray]]) -> torch.Tensor:
+    """A loss that a kernel has worked out, with its gradients, as a tensor that backpropagation can start from."""
+    linear = torch.stack([(part * tensor(gradient, part.device)).sum() for part, gradient in parts]).sum()
+    return linear - linear.detach() + value
 
 
 def arrays(tensors: dict[str, torch.Tensor]) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from textwren.errors import OptionError
 from textwren.neural.runtime import arrays, find_device, load_arrays, torch_threads
-from textwren.training.learner import Problem, Scorer
+from textwren.training.learner import Problem, Saved
 from textwren.training.loop import EpochLearner, Run
 
 _RATES = {"sgd": 0.3, "momentum": 0.05}
@@ -23,6 +23,8 @@ class NetworkLearner(EpochLearner):
     """A task says how its network is built and what it computes for some rows. The rest is shared."""
 
     adam_rate = 0.002
+    table_speed = 1.0
+    """Adam's steps in embedding tables, as a multiple of its others."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -39,11 +41,11 @@ class NetworkLearner(EpochLearner):
         """The mean loss of a batch."""
 
     @abstractmethod
-    def outputs(self, network: Any, rows: np.ndarray) -> np.ndarray:
+    def outputs(self, network: Any, rows: np.ndarray) -> Any:
         """What the task's judge takes, for any number of rows."""
 
     @abstractmethod
-    def scorer(self, network: Any) -> Scorer: ...
+    def scorer(self, network: Any) -> Saved: ...
 
     def batches(self, rows: np.ndarray, random: np.random.Generator) -> list[Any]:
         return np.array_split(random.permutation(rows), -(-len(rows) // self.batch_size))
@@ -69,7 +71,7 @@ def _optimizers(parameters: Iterable[nn.Parameter], learner: NetworkLearner) -> 
         (tables if hasattr(parameter, "is_table") else dense).append(parameter)
     if name == "adam":
         optimizers: list[Any] = [torch.optim.AdamW(dense, rate, weight_decay=decay, fused=True)]
-        return optimizers + ([torch.optim.SparseAdam(tables, rate)] if tables else [])
+        return optimizers + ([torch.optim.SparseAdam(tables, rate * learner.table_speed)] if tables else [])
     optimizers = [torch.optim.SGD(dense, rate, momentum=0.9 * (name == "momentum"), weight_decay=decay)]
     return optimizers + ([torch.optim.SGD(tables, rate * (10 if name == "momentum" else 1))] if tables else [])
 
@@ -163,7 +165,7 @@ class _NetworkRun(Run):
                 state = {index: {name: _revived(value) for name, value in each.items()} for index, each in moments}
                 optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
 
-    def scorer(self) -> Scorer:
+    def scorer(self) -> Saved:
         return self.learner.scorer(self.average)
 
 

@@ -32,6 +32,12 @@ def option(help: str, type: type = str, default: Any = None, **details: Any) -> 
     return dataclasses.field(default=default, metadata={"option": Option(help, type, **details)})
 
 
+def like(options: Any, name: str, models: Mapping[str, Any] | None) -> Any:
+    """Declare another task's option again, for other models."""
+    spec = dataclasses.replace(declared(options)[name], models=models)
+    return dataclasses.field(default=None, metadata={"option": spec})
+
+
 def declared(options: Any) -> dict[str, Option]:
     """The options of a dataclass or of one of its instances, by name."""
     return {field.name: field.metadata["option"] for field in dataclasses.fields(options)}
@@ -76,10 +82,14 @@ def settle(options: Any) -> dict[str, Any]:
             values[name] = (spec.models or {}).get(model, defaults[name])
             continue
         if spec.models is not None and model not in spec.models:
+            users = [each for each in spec.models if each in declared(options)["model"].choices]
             raise OptionError(
-                f"The {model} model doesn't use {flag(name)}; it is for {', '.join(spec.models)}. "
+                f"The {model} model doesn't use {flag(name)}; it is for {', '.join(users)}. "
                 "Leave it out, or change --model."
             )
+        if spec.many and isinstance(value, Mapping) and spec.type is str:
+            values[name] = value
+            continue
         if spec.many:
             value = value.tolist() if hasattr(value, "tolist") else value
             value = list(value) if isinstance(value, list | tuple) else [value]

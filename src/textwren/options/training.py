@@ -9,6 +9,7 @@ NETWORKS = ("mlp", "cnn", "lstm")
 NETWORK_SHAPE = (
     "dimensions", "affixes", "char_cnn", "hidden", "activation", "windows", "width", "pooling",
 )  # fmt: skip
+_ANY_NETWORK = (*NETWORKS, "window")
 _DEVICE = "where a network runs: cpu, cuda, cuda:1 or mps (default: cpu)"
 
 
@@ -31,45 +32,45 @@ class TrainOptions(RunOptions):
 class NetworkOptions(TrainOptions):
     """For the shared loop, trainer and embedder. Defaults that differ between tasks are left to each task."""
 
-    device: str | None = option(_DEVICE, metavar="NAME", models=used_by(*NETWORKS))
+    device: str | None = option(_DEVICE, metavar="NAME", models=used_by(*_ANY_NETWORK))
     patience: int | None = option(
         "stop after this many epochs with no better held-out score (default: 2 to 4, by the data's size)",
-        int, minimum=1, models=used_by("bag", *NETWORKS),
+        int, minimum=1, models=used_by("bag", *_ANY_NETWORK),
     )  # fmt: skip
     max_seconds: float | None = option(
-        "stop training after about this long", float, minimum=0.001, models=used_by("bag", *NETWORKS)
+        "stop training after about this long", float, minimum=0.001, models=used_by("bag", *_ANY_NETWORK)
     )
     stop_loss: float | None = option(
-        "stop when an epoch's mean loss is this low", float, minimum=0, models=used_by("bag", *NETWORKS)
+        "stop when an epoch's mean loss is this low", float, minimum=0, models=used_by("bag", *_ANY_NETWORK)
     )
     checkpoint: Any = option(
         "where to keep the state from which a killed run resumes (default: beside the model; in Python, nowhere)",
-        models=used_by("bag", *NETWORKS), path=True, metavar="FILE",
+        models=used_by("bag", *_ANY_NETWORK), path=True, metavar="FILE",
     )  # fmt: skip
 
     optimizer: str | None = option(
-        "how weights are updated", choices=("adam", "sgd", "momentum"), models=used_by(*NETWORKS, default="adam")
+        "how weights are updated", choices=("adam", "sgd", "momentum"), models=used_by(*_ANY_NETWORK, default="adam")
     )
     batch_size: int | None = option(
-        "the number of texts in each step (default: by the data's size)", int, minimum=1, models=used_by(*NETWORKS)
+        "the number of texts in each step (default: by the data's size)", int, minimum=1, models=used_by(*_ANY_NETWORK)
     )
     weight_decay: float | None = option(
         "how fast weights shrink",
         float,
         minimum=0,
         maximum=1,
-        models=used_by(*NETWORKS, default=0.0),
+        models=used_by(*_ANY_NETWORK, default=0.0),
     )
     clip: float | None = option(
         "the greatest length of a step's gradient, or 0 for none",
         float,
         minimum=0,
-        models=used_by(*NETWORKS, default=5.0),
+        models=used_by(*_ANY_NETWORK, default=5.0),
     )
     activation: str | None = option(
-        "the hidden units", choices=("relu", "tanh", "sigmoid"), models=used_by(*NETWORKS, default="relu")
+        "the hidden units", choices=("relu", "tanh", "sigmoid"), models=used_by(*_ANY_NETWORK, default="relu")
     )
     vectors: Any = option(
         "pretrained word vectors: a word2vec, GloVe or fastText file, or a Hugging Face model's name or folder",
-        models=used_by(*NETWORKS), path=True, metavar="SOURCE",
+        models=used_by(*_ANY_NETWORK), path=True, metavar="SOURCE",
     )  # fmt: skip

@@ -8,7 +8,7 @@ from textwren.options.declare import settle
 from textwren.progress import Listener
 from textwren.tasks.model import Model
 from textwren.threads import limited_libraries, thread_count
-from textwren.training.splits import Fold, folds_of
+from textwren.training.splits import Fold
 
 
 def fit(model: Any, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener | None) -> Any:
@@ -39,7 +39,7 @@ class Course:
         if self.has_dev or count or self.learner.needs_held_out:
             groups, strata = self.model._groups(problem)
             dev = Fold(np.arange(size), np.arange(size, len(groups)))
-            folds = [dev] if self.has_dev else folds_of(groups, strata, problem.settings["seed"], count)
+            folds = [dev] if self.has_dev else self.model._folds(groups, strata, problem.settings["seed"], count)
             if not folds:
                 problem.listener.notice("All the texts are the same, so none could be held out for a score.")
         with limited_libraries(self.threads):
@@ -47,7 +47,7 @@ class Course:
             folds = folds[: len(self.outputs)]
             self.held = np.concatenate([np.zeros(0, np.int64), *(fold.held for fold in folds)])
             distinct = len(np.unique(groups[self.held])) / max(len(self.held), 1)
-            metrics = self.model._conclude(problem, self.outputs, self.held, distinct)
+            metrics = self.model._conclude(problem, self.outputs, [fold.held for fold in folds], distinct)
         method = f"{len(folds)}-fold cross-validation" if len(folds) > 1 else "a held-out part"
         method = "the dev set" if self.has_dev else method
         self.model.held_out_ = {"method": method, "rows": len(self.held), **metrics} if folds else None

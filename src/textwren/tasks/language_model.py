@@ -254,9 +254,9 @@ class LanguageModel(Model, LanguageModelOptions):
         return np.concatenate(groups), np.zeros(len(corpus.offsets) - 1, np.int8)
 
     def _conclude(
-        self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray, distinct: float
+        self, problem: Problem, outputs: list[Any], held: list[np.ndarray], distinct: float
     ) -> dict[str, Any]:
-        return {"perplexity": problem.shown[1](problem.judge(np.concatenate(outputs), rows))} if outputs else {}
+        return {"perplexity": problem.shown[1](problem.judge(*map(np.concatenate, (outputs, held))))} if outputs else {}
 
     def _learned(self) -> dict[str, Any]:
         return {}

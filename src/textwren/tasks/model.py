@@ -16,10 +16,11 @@ from textwren.progress import Listener
 from textwren.tasks.registry import revive
 from textwren.threads import thread_count
 from textwren.training.learner import Learner, Problem
+from textwren.training.splits import Fold, folds_of
 from textwren.version import __version__
 
 # These say how one run went about its work, and not what the model is.
-_NOT_SAVED = ("threads", "device", "init", "checkpoint")
+_NOT_SAVED = ("threads", "device", "init", "checkpoint", "gazetteer")
 
 
 class Model(ABC):
@@ -52,11 +53,17 @@ class Model(ABC):
     def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         """Two numbers for each row: rows of a group stay on one side of a split, and a stratum is spread evenly."""
 
+    def _folds(self, groups: np.ndarray, strata: np.ndarray, seed: int, count: int | None) -> list[Fold]:
+        return folds_of(groups, strata, seed, count)
+
     @abstractmethod
     def _conclude(
-        self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray, distinct: float
+        self, problem: Problem, outputs: list[Any], held: list[np.ndarray], distinct: float
     ) -> dict[str, Any]:
-        """Fit whatever turns outputs into answers, on held-out rows, and return their metrics. There may be no rows."""
+        """Fit whatever turns outputs into answers, on each fold's held-out rows, and return their metrics.
+
+        There may be no folds.
+        """
 
     def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:  # noqa: B027
         """Refuse options that don't go with each other or with the data, where that is known before any work."""

@@ -11,6 +11,7 @@ TASKS = {
     "classifier": "tasks.classifier.Classifier",
     "regressor": "tasks.regressor.Regressor",
     "lm": "tasks.language_model.LanguageModel",
+    "tagger": "tasks.tagger.Tagger",
 }
 LEARNERS = {
     "linear": "shallow.linear.LinearLearner",
@@ -26,6 +27,11 @@ SCORERS = {
     "network": "neural.classify.NetworkScorer",
     "ngrams": "shallow.counts.table.NgramTable",
     "language-network": "neural.language.NeuralWordScorer",
+    "chain": "training.chain_tagger.ChainTagger",
+    "tag-network": "neural.tagging.NetworkTagScorer",
+    "tag-features": "shallow.crf.FeatureScorer",
+    "nested": "neural.nested.NestedTagger",
+    "gazetteer": "shallow.lookup.LookupTagger",
     "mixture": "training.mixture.Mixture",
     "ensemble": "training.ensemble.EnsembleScorer",
     "marked-pairs": "shallow.pairs.PairScorer",

@@ -108,8 +108,9 @@ class Supervised(Model):
         return _duplicates(problem.inputs, problem.settings["threads"]), problem.targets.strata()
 
     def _conclude(
-        self, problem: Problem, outputs: list[np.ndarray], rows: np.ndarray, distinct: float
+        self, problem: Problem, outputs: list[Any], held: list[np.ndarray], distinct: float
     ) -> dict[str, Any]:
+        rows = np.concatenate([np.zeros(0, np.int64), *held])
         scores = np.concatenate([np.zeros((0, problem.targets.outputs), np.float32), *outputs])
         return self._conclude_scores(np.nan_to_num(scores), problem.targets[rows], rows, distinct)
 

@@ -77,7 +77,12 @@ def _measure(buffer: Any, atoms: Tokens, table: Any, keeps: Any, gaps: Any, stop
     starts, ends = atoms.starts, atoms.ends
     for text in range(len(atoms.offsets) - 1):
         first, last = atoms.offsets[text], atoms.offsets[text + 1] - 1
-        stop, wide, short, role = _ZERO, False, False, 0  # `stop` stays set over further stops and closing marks
+        stop, wide, short, role = (
+            _ZERO,
+            False,
+            False,
+            np.int64(0),
+        )  # `stop` stays set over further stops and closing marks
         for atom in range(first, last + 1):
             start, end = starts[atom], ends[atom]
             before, role = role, np.int64(_role_at(buffer, start))

@@ -53,6 +53,12 @@ def _find_all(slots: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
     find(slots, keys, rows, np.int64(0), len(keys))
 
 
+def find_all(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    rows = np.empty(keys.shape, np.uint32)
+    _find_all(slots, frozen(keys.ravel()), rows.reshape(-1))
+    return rows
+
+
 KEY_MARK = np.uint64(2**63)
 """Set in every key, so that a slot in use never looks empty."""
 
@@ -82,9 +88,7 @@ class Vocabulary:
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key, or 0."""
-        rows = np.empty(keys.shape, np.uint32)
-        _find_all(self.slots, keys.flatten(), rows.reshape(-1))
-        return rows
+        return find_all(self.slots, keys)
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key."""

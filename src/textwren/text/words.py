@@ -1,6 +1,7 @@
 """Texts as runs of numbers into a list of their distinct words, so that work on a word is done once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,25 @@ class Sentences(NamedTuple):
             places.append(found)
         words = texts.cut(*np.concatenate(places, axis=1))
         return cls(offsets_of(np.concatenate(lengths)), np.concatenate(numbers), words)
+
+    @classmethod
+    def given(cls, sentences: Sequence[Sequence[str]]) -> "Sentences":
+        """From lists of words. An empty word is read as a space. Raises TypeError if a word isn't a string."""
+        offsets = offsets_of(np.fromiter(map(len, sentences), np.int64, len(sentences)))
+        letters = "\n".join(chain.from_iterable(sentences)) + "\n"
+        texts = Texts(np.frombuffer(letters.encode("utf-8", "surrogatepass"), np.uint8), offsets)
+        ends = np.flatnonzero(texts.buffer == ord("\n"))
+        if len(ends) != offsets[-1]:  # some words hold line breaks
+            ends = Texts.pack([word + " " for word in chain.from_iterable(sentences)]).offsets[1:] - 1
+        starts = np.append(0, ends + 1)[:-1]
+        return cls.of(texts, [Tokens(offsets, ends, starts, np.maximum(ends, starts + 1))])
+
+    def part(self, start: int, stop: int) -> "Sentences":
+        """A run of the sentences, with only the words that it has."""
+        distinct, numbers = np.unique(self.numbers[self.offsets[start] : self.offsets[stop]], return_inverse=True)
+        return Sentences(
+            self.offsets[start : stop + 1] - self.offsets[start], numbers.astype(np.int32), self.words[distinct]
+        )
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         return self.offsets[rows + 1] - self.offsets[rows]

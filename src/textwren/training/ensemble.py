@@ -1,14 +1,13 @@
 """Several models from different random starts, as one."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textwren.training.learner import Evidence, Learner, Problem, Scorer
+from textwren.training.members import Member, MemberLearner
 from textwren.training.splits import Fold
 from textwren.training.targets import ONE_OF
 
@@ -55,52 +54,14 @@ class EnsembleScorer(Scorer):
         return cls(state["members"], state["vote"], state["target_kind"])
 
 
-class EnsembleLearner(Learner):
+class EnsembleLearner(MemberLearner):
     def __init__(self, problem: Problem, make: Callable[[Problem], Learner]) -> None:
-        super().__init__(problem)
-        self.make, self.vote = make, self.settings.get("combine") == "vote"
-        self.members: list[Learner] = []
+        count, seed = problem.settings["ensemble"], problem.settings["seed"]
+        super().__init__(problem, [Member(make, {"seed": seed + number}, 1 / count) for number in range(count)])
+        self.vote = self.settings.get("combine") == "vote"
 
-    def _member(self, number: int) -> Learner:
-        if number == len(self.members):
-            settings, count = dict(self.settings), self.settings["ensemble"]
-            settings["seed"] += number
-            settings["checkpoint"] = settings["checkpoint"] and f"{settings['checkpoint']}.{number + 1}"
-            settings["max_seconds"] = settings["max_seconds"] and settings["max_seconds"] / count
-            problem = dataclasses.replace(self.problem, settings=settings, history=[], is_member=True)
-            self.members.append(self.make(problem))
-        return self.members[number]
+    def combine(self, outputs: list[list[Any]], folds: list[Fold]) -> list[Any]:
+        return [combined(each, self.vote, self.problem.targets.kind) for each in outputs]
 
-    def validate(self, folds: list[Fold]) -> list[np.ndarray]:
-        outputs = []
-        for number in range(self.settings["ensemble"]):
-            self.problem.listener.report(f"Member {number + 1} of {self.settings['ensemble']}")
-            try:
-                outputs.append(self._member(number).validate(folds))
-                self.problem.interrupted = self.members[number].problem.interrupted
-            except KeyboardInterrupt:
-                if not number:
-                    raise
-                self.problem.interrupted = True
-            if self.problem.interrupted:
-                # A member that has hardly begun would only spoil the finished ones.
-                del self.members[max(number, 1) :], outputs[max(number, 1) :]
-                break
-        return [combined(list(each), self.vote, self.problem.targets.kind) for each in zip(*outputs, strict=True)]
-
-    def chosen_epochs(self) -> int | None:
-        chosen = [epochs for member in self.members if (epochs := member.chosen_epochs())]
-        return round(float(np.mean(chosen))) if chosen else None
-
-    def finish(self) -> Scorer:
-        scorers = []
-        for number in range(len(self.members) or self.settings["ensemble"]):
-            member = self._member(number)
-            member.problem.interrupted |= self.problem.interrupted
-            scorers.append(member.finish())
-            self.problem.interrupted |= member.problem.interrupted
-            self.problem.history += [{"member": number + 1, **entry} for entry in member.problem.history]
-        if self.settings["checkpoint"] and not self.problem.interrupted:
-            for member in self.members:
-                Path(member.settings["checkpoint"]).unlink(missing_ok=True)
+    def assemble(self, scorers: list[Any]) -> Scorer:
         return EnsembleScorer(scorers, self.vote, self.problem.targets.kind)

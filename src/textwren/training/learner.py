@@ -19,14 +19,37 @@ Evidence = list[tuple[str, float]]
 """Pieces of one text, each with what it added to a score."""
 
 
-class Scorer(ABC):
-    """A trained model: inputs in, a row of raw scores for each out."""
+class Saved(ABC):
+    """What training gives, and a model file holds."""
+
+    threaded = False
+    """Whether it spreads a batch over the threads by itself."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """JSON values and arrays, from which `from_state` makes it again."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, state: dict[str, Any]) -> "Saved":
+        """Raises ValueError if the state could make a kernel read outside its arrays."""
+
+    def run_on(self, threads: int, device: str | None) -> None:
+        """Only one that is `threaded` needs to know."""
+        if device not in (None, "cpu"):
+            raise OptionError("This model runs on the CPU only. Leave --device out.")
+
+    def facts(self) -> dict[str, Any]:
+        """What `info` says of it."""
+        return {}
+
+
+class Scorer(Saved):
+    """Inputs in, a row of raw scores for each out."""
 
     outputs: int
     width: int | None = None
     """The number of columns, if it takes a numeric matrix and not texts."""
-    threaded = False
-    """Whether it spreads a batch over the threads by itself."""
 
     @abstractmethod
     def scores(self, inputs: Any) -> np.ndarray: ...
@@ -35,24 +58,6 @@ class Scorer(ABC):
         """The highest output for one text or, if there is only one, whether it is above the boundary."""
         scores = self.scores(Texts.one(text))
         return int(scores.argmax() if self.outputs > 1 else scores.item() > boundary)
-
-    @abstractmethod
-    def state(self) -> dict[str, Any]:
-        """JSON values and arrays, from which `from_state` makes it again."""
-
-    @classmethod
-    @abstractmethod
-    def from_state(cls, state: dict[str, Any]) -> "Scorer":
-        """Raises ValueError if the state could make a kernel read outside its arrays."""
-
-    def run_on(self, threads: int, device: str | None) -> None:
-        """Only a scorer that is `threaded` needs to know."""
-        if device not in (None, "cpu"):
-            raise OptionError("This model runs on the CPU only. Leave --device out.")
-
-    def facts(self) -> dict[str, Any]:
-        """What `info` says of it."""
-        return {}
 
     def evidence(self, inputs: Any, directions: np.ndarray) -> list[Evidence]:
         """What each piece of text `i` adds to `scores[i] @ directions[i]`."""
@@ -143,5 +148,5 @@ class Learner(ABC):
         return None
 
     @abstractmethod
-    def finish(self) -> Scorer:
+    def finish(self) -> Any:
         """The model that has learned from all the training rows."""

@@ -12,11 +12,10 @@ import numpy as np
 
 from textwren.errors import OptionError
 from textwren.formats.model_file import read_model, write_model
-from textwren.training.learner import Learner, Problem, Scorer
+from textwren.training.learner import Learner, Problem, Saved
 from textwren.training.splits import Fold
 
 _SCORES = ("training", "training"), ("held_out", "held-out")
-_WORTHWHILE_GAIN = 0.0005
 _CHECKPOINT_SHARE = 0.05
 """The most time that may go to writing checkpoints."""
 
@@ -42,7 +41,7 @@ class Run(ABC):
     def restore(self, snapshot: dict[str, Any]) -> None: ...
 
     @abstractmethod
-    def scorer(self) -> Scorer: ...
+    def scorer(self) -> Saved: ...
 
 
 @dataclass
@@ -63,6 +62,7 @@ class EpochLearner(Learner):
     most_epochs = 50
     default_patience = 2
     training_sample = 1000
+    worthwhile_gain = 0.0005
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -95,7 +95,7 @@ class EpochLearner(Learner):
         chosen = [stage.best_epoch for stage in self._stages[: len(self._folds)]]
         return round(float(np.mean(chosen))) if chosen else None
 
-    def finish(self) -> Scorer:
+    def finish(self) -> Saved:
         self._started += time.monotonic() - self._paused  # other members or candidates have had this time
         everything = Fold(np.arange(self.problem.training_rows), np.zeros(0, np.int64))
         if not self.problem.interrupted and not any(len(fold.train) == len(everything.train) for fold in self._folds):
@@ -143,7 +143,7 @@ class EpochLearner(Learner):
                 score = self.problem.judge(outputs, fold.held)
                 entry["held_out"] = shown(score)
                 warming_up = epoch <= self.least_epochs
-                if stage.best is None or warming_up or score > stage.best + _WORTHWHILE_GAIN or self._is_fixed:
+                if stage.best is None or warming_up or score > stage.best + self.worthwhile_gain or self._is_fixed:
                     # A new fold's first epochs mustn't replace a better model of an earlier fold.
                     is_ahead = all(each.best is None or score > each.best for each in self._stages[:index])
                     self._best = run.snapshot() if is_ahead else self._best

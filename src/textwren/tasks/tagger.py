@@ -1,0 +1,246 @@
+"""`Tagger`: a tag for each word, or the entities of a text."""
+
+import itertools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from textwren.data import cuts, offsets_of, ranges
+from textwren.errors import DataError, OptionError
+from textwren.options.declare import flag, settle
+from textwren.options.predicting import PredictOptions
+from textwren.options.tagging import TaggerOptions
+from textwren.progress import Listener
+from textwren.structure.nesting import layers
+from textwren.tasks import course
+from textwren.tasks.inputs import as_list
+from textwren.tasks.model import Model
+from textwren.tasks.word_finder import WordFinder, is_raw
+from textwren.text.schemes import Spans
+from textwren.text.segmenter import Segmented
+from textwren.threads import thread_count, thread_map
+from textwren.training.learner import Learner, Problem
+from textwren.training.span_scores import tagger_scores, touching
+from textwren.training.splits import Fold, folds_of
+from textwren.training.tagging import SpanFinder
+
+_RUN_WORDS, _WORD_LENGTH = 1 << 15, 6
+
+
+class Span(NamedTuple):
+    """`text[start:end]` of a raw text, or `words[start:end]` of a list of words."""
+
+    start: int
+    end: int
+    text: str
+    label: Any
+    probability: float
+
+
+def _pieces(values: list[Any], bounds: np.ndarray) -> list[list[Any]]:
+    return [values[start:stop] for start, stop in itertools.pairwise(bounds.tolist())]
+
+
+class Tagger(Model, TaggerOptions):
+    """Its methods take a list whose items are raw texts or lists of words. A bare string gives that text's result."""
+
+    task, title, unit = "tagger", "tagger", "sentences"
+    takes_pairs_ = False
+    layout_: dict[str, Any]
+    """Where the training file had its tags."""
+    _scorer: SpanFinder
+    _finder: WordFinder
+
+    def fit(
+        self, sentences: Any = None, tags: Any = None, *, dev: Any = None, listener: Listener | None = None
+    ) -> Self:
+        """Learn from lists of words and lists of tags; from words or raw texts and lists of `(start, end, label)`; or
+        from a `Path` or the result of `textwren.read_tagged`. `dev` is a pair, or one of the last two."""
+        return course.fit(self, sentences, tags, None, dev, listener)
+
+    @property
+    def labels_(self) -> list[Any]:
+        """The plain tags, or the types of entity."""
+        self._check_fitted()
+        return self._scorer.scheme.labels
+
+    @property
+    def kind_(self) -> str:
+        """What it finds: "tags", "entities" or "nested entities"."""
+        self._check_fitted()
+        return self._scorer.scheme.kind
+
+    @property
+    def headline(self) -> str:
+        return "accuracy" if self.kind_ == "tags" else "f1"
+
+    def predict(self, sentences: Any) -> Any:
+        """For a list of words, its tags: plain, or IOB2 of the outermost entities. For a raw text, its spans."""
+        return self._map(lambda run: self._spans(run) if is_raw(run[0]) else self._tags(run), sentences)
+
+    def spans(self, texts: Any) -> Any:
+        """For each text, its entities in order, each with its marginal probability. A plain tag is a span too."""
+        return self._map(self._spans, texts)
+
+    def tagged_sentences(self, texts: Any) -> Any:
+        """For each text, its sentences, each as its words and a list of tags for each layer, the outermost first."""
+        return self._map(self._sentences, texts)
+
+    def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
+        """For each text, the fields that `textwren predict` writes. Takes `min_probability`."""
+        given = settle(PredictOptions(**options))
+        if given["top"] or given["explain"]:
+            raise OptionError(f"A tagger doesn't use {flag('top' if given['top'] else 'explain')}. Leave it out.")
+
+        def fields(run: list[Any]) -> list[dict[str, Any]]:
+            found = self._find(run, True, given["min_probability"] or 0)
+            spans = [
+                {"spans": [span._replace(probability=round(span.probability, 6))._asdict() for span in each]}
+                for each in self._spans(run, found)
+            ]
+            if is_raw(run[0]):
+                return spans
+            return [{"tags": tags} | each for tags, each in zip(self._tags(run, found), spans, strict=True)]
+
+        return self._map(fields, [texts] if isinstance(texts, str) else texts)
+
+    def evaluate(self, sentences: Any, tags: Any = None) -> dict[str, Any]:
+        """Exact-span precision, recall and F1, or the accuracy of plain tags. Raw texts are scored end to end."""
+        from textwren.tasks.gold import Labels, annotation_of
+        from textwren.tasks.tagged import as_tagged
+
+        self._check_fitted()
+        data, scheme = as_tagged(sentences, tags, Listener(), self.layout_), self._scorer.scheme
+        if not data:
+            raise DataError("There are no sentences to score.")
+        labels = Labels(scheme.labels, bool(self._settings.get("names_only")))
+        places, true, missing, _ = annotation_of(data, labels, scheme.is_plain)
+        parts, unseen, done, words = [], np.zeros(len(missing), np.bool_), 0, 0
+        items = [record.text if record.words is None else record.words for record in data.records]
+        for split, spans in self._map(lambda run: [self._find(run, False)], items):
+            counts = np.diff(split.sentences.offsets[split.firsts])
+            base, is_new = np.repeat(places[done : done + len(counts)], counts), self._finder.unseen(split.sentences)
+            parts.append(Spans((split.starts + base)[spans.starts], (split.ends + base)[spans.ends - 1], spans.labels))
+            unseen[ranges((split.starts + base)[is_new], (split.ends - split.starts)[is_new])] = True
+            done, words = done + len(counts), words + len(base)
+        names, said = list(labels.numbers), Spans.join(parts).in_order()
+        scores = {data.unit: len(data), "words": words} | tagger_scores(names, scheme.is_plain, true, said, missing)
+        for name, wanted in (("seen", False), ("unseen", True)):
+            both = [each.take(touching(each, unseen) == wanted) for each in (true, said)]
+            if len(both[0].starts):
+                scores[f"{name}_{self.headline}"] = tagger_scores(names, scheme.is_plain, both[0], both[1], missing)[
+                    self.headline
+                ]
+        return scores | ({"unseen_labels": names[len(scheme.labels) :]} if names != scheme.labels else {})
+
+    def _map(self, function: Callable[[list[Any]], list[Any]], values: Any) -> Any:
+        """Apply a function to runs of items of one kind, on the threads if they are many."""
+        self._check_fitted()
+        if isinstance(values, str):
+            return function([values])[0]
+        items, runs = as_list(values, "texts"), []
+        if len(items) == 1:
+            return function(items)
+        is_uniform = len(set(map(type, items))) == 1
+        for raw, group in [(is_raw(items[0]), items)] if is_uniform else itertools.groupby(items, is_raw):
+            run = list(group)
+            sizes = offsets_of(np.fromiter(map(operator.length_hint, run), np.int64, len(run)) + 1)
+            runs += [run[start:stop] for start, stop in cuts(sizes, _RUN_WORDS * (_WORD_LENGTH if raw else 1))]
+        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
+        return list(itertools.chain.from_iterable(thread_map(function, runs, threads)))
+
+    def _find(self, run: list[Any], with_chances: bool, least: float = 0) -> tuple[Segmented, Spans]:
+        split, parts = self._finder.split(run), []
+        sentences = split.sentences
+        if 0 < len(sentences.numbers) < 2 * _RUN_WORDS:
+            spans = self._scorer.find(self._finder.marked(sentences), with_chances)
+        else:  # a long text is taken in pieces, so that its scores don't fill the memory
+            for start, stop in cuts(sentences.offsets, _RUN_WORDS):
+                if len(places := np.arange(*sentences.offsets[[start, stop]])):
+                    found = self._scorer.find(self._finder.marked(sentences.part(start, stop)), with_chances)
+                    parts.append(found.moved(places))
+            spans = Spans.join(parts)
+        return split, spans.take(spans.chances >= least) if least else spans
+
+    def _tags(self, run: list[Any], found: Any = None) -> list[list[Any]]:
+        split, spans = found or self._find(run, False)
+        spans = spans.take(layers(*spans[:2]) == 0) if self._scorer.scheme.is_nested else spans
+        return _pieces(self._scorer.scheme.written(spans, len(split.starts)), split.sentences.offsets)
+
+    def _spans(self, run: list[Any], found: Any = None) -> list[list[Span]]:
+        split, spans = found or self._find(run, True)
+        labels, raw = self._scorer.scheme.labels, is_raw(run[0])
+        bounds = spans.starts.searchsorted(split.sentences.offsets[split.firsts])
+        columns = split.starts[spans.starts], split.ends[spans.ends - 1], spans.labels, spans.chances
+        return [
+            [Span(a, b, item[a:b] if raw else " ".join(item[a:b]), labels[label], p) for a, b, label, p in own]
+            for item, own in zip(run, _pieces(list(zip(*(each.tolist() for each in columns))), bounds))  # noqa: B905
+        ]
+
+    def _sentences(self, run: list[Any]) -> list[list[Any]]:
+        ((offsets, numbers, words), firsts, _, _), spans = self._find(run, False)
+        depths = layers(*spans[:2])
+        columns = [
+            _pieces(self._scorer.scheme.written(spans.take(depths == depth), len(numbers)), offsets)
+            for depth in range(depths.max(initial=0) + 1)
+        ]
+        spelled = _pieces(np.array(list(words), object)[numbers].tolist(), offsets)
+        return _pieces(list(zip(spelled, map(list, zip(*columns, strict=True)), strict=True)), firsts)
+
+    def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
+        from textwren.tasks.tagged import Tagged, as_tagged
+
+        needs_no_data = self.model == "gazetteer" and self.gazetteer is not None
+        parts = [Tagged([]) if texts is None and needs_no_data else as_tagged(texts, labels, listener)]
+        if dev is not None:
+            if isinstance(dev, tuple | list) and len(dev) != 2:
+                raise DataError("Give dev as a pair: (sentences, tags).")
+            pair = dev if isinstance(dev, tuple | list) else (dev, None)
+            parts.append(as_tagged(pair[0], pair[1], listener, parts[0].layout, "The dev set"))
+        if not all(parts[needs_no_data:]):
+            raise DataError("There are no sentences to learn from, or none in the dev set.")
+        return parts
+
+    def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:
+        if self.freeze_vectors is not None and not settings["vectors"]:
+            raise OptionError("--freeze-vectors goes with --vectors. Leave it out.")
+
+    def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:
+        from textwren.tasks.tagger_problem import learner_for, set_problem
+
+        self._check_against(parts, settings)
+        problem, self._finder = set_problem(parts, settings, listener)
+        self.layout_ = parts[0].layout
+        return learner_for(problem)
+
+    def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+        return problem.targets.documents, np.zeros(len(problem.targets.documents), np.int8)
+
+    def _folds(self, groups: np.ndarray, strata: np.ndarray, seed: int, count: int | None) -> list[Fold]:
+        """Every word is an example, so one held-out part gives a steady score even of little data."""
+        return folds_of(groups, strata, seed, count or (10 if len(groups) > 5000 else 5))[: count or 1]
+
+    def _conclude(
+        self, problem: Problem, outputs: list[Any], held: list[np.ndarray], distinct: float
+    ) -> dict[str, Any]:
+        scores = problem.targets.scores(problem.inputs, outputs, held) if outputs else {}
+        return {name: scores[name] for name in ("accuracy", "precision", "recall", "f1") if name in scores}
+
+    def _facts(self) -> dict[str, Any]:
+        gazetteer = self._finder.gazetteer
+        return {
+            "finds": self.kind_,
+            "labels": self.labels_,
+            "gazetteer": None if gazetteer is None else gazetteer.labels,
+        }
+
+    def _learned(self) -> dict[str, Any]:
+        return {"words": self._finder.state(), "layout": self.layout_}
+
+    def _restore(self, learned: dict[str, Any]) -> None:
+        self._finder, self.layout_ = WordFinder.from_state(learned["words"]), dict(learned["layout"])
+        lists = 0 if self._finder.gazetteer is None else len(self._finder.gazetteer.labels)
+        if not isinstance(self._scorer, SpanFinder) or self._scorer.lists != lists:
+            raise ValueError("it holds no tagger")
