@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import textwren
-from textwren import Classifier, LanguageModel, Regressor
+from textwren import Classifier, LanguageModel, Regressor, Tagger
 from textwren.formats.model_file import VERSION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "models"
@@ -21,6 +21,26 @@ LABELS = ["card", "card", "refund", "refund", "travel", "travel"]
 PROBES = ["My CARD, please!", "cafe\u0301 refunds", "航班", ""]
 PAIRS = list(zip(TEXTS, TEXTS[::-1], strict=True))
 NETWORK = {"dimensions": 8, "epochs": 3, "threads": 1}
+SENTENCES = ["Ada flew to Oslo .", "The Bank of Oslo isn't in New York .", "Zoë met Ada in 北京 ."]
+WORDS = [sentence.replace("n't", " n't").split() for sentence in SENTENCES]
+FLAT = [[(0, 1, "PER"), (3, 4, "LOC")], [(1, 4, "ORG"), (7, 9, "LOC")], [(0, 1, "PER"), (2, 3, "PER"), (4, 5, "LOC")]]
+NESTED = [FLAT[0], [*FLAT[1], (3, 4, "LOC")], FLAT[2]]
+TAGS = [list("NVPNX"), list("DNPNVRPNNX"), list("NVNPNX")]
+PLACES = {"LOC": ["Oslo", "New York", "北京", "São Paulo"], "PER": ["Ada", "York"]}
+PROSE = ["😀 Ada flew to Oslo. The Bank of Oslo isn't in New\nYork.", "Zoe\u0308 met York in São Paulo, 北京", ""]
+
+
+def taggers() -> dict[str, Tagger]:
+    network = NETWORK | {"epochs": 40, "learning_rate": 0.03}
+    plans = {
+        "cnn-gazetteer": (Tagger(gazetteer=PLACES, layers=2, **network), FLAT),
+        "lstm": (Tagger(model="lstm", width=8, features=False, **network), FLAT),
+        "window": (Tagger(model="window", hidden=8, char_cnn=True, **network), FLAT),
+        "linear-tags": (Tagger(model="linear"), TAGS),
+        "nested": (Tagger(layers=2, **network), NESTED),
+    }
+    learned = {f"tagger-{name}": model.fit(WORDS, tags, dev=(WORDS, tags)) for name, (model, tags) in plans.items()}
+    return learned | {"tagger-gazetteer": Tagger(model="gazetteer", gazetteer=PLACES).fit()}
 
 
 def main() -> None:
@@ -38,13 +58,17 @@ def main() -> None:
         "lm-mlp-characters": LanguageModel(model="mlp", hidden=8, tokenizer="characters", **NETWORK).fit(TEXTS),
         "lm-cnn": LanguageModel(model="cnn", layers=2, **NETWORK).fit(TEXTS),
         "lm-mixture": textwren.mix([counts, lstm], weights=[0.6, 0.4]),
+        **taggers(),
     }
     FOLDER.mkdir(exist_ok=True)
     for name, model in models.items():
         if not (path := FOLDER / f"v{VERSION}-{name}.wren").exists():
             model.save(path)
-            inputs = list(zip(PROBES, TEXTS, strict=False)) if model.takes_pairs_ else PROBES
-            outputs = getattr(model, "predict_proba", model.predict)(inputs).tolist()
+            if isinstance(model, Tagger):
+                inputs, outputs = PROSE, model.spans(PROSE)
+            else:
+                inputs = list(zip(PROBES, TEXTS, strict=False)) if model.takes_pairs_ else PROBES
+                outputs = getattr(model, "predict_proba", model.predict)(inputs).tolist()
             path.with_suffix(".json").write_text(json.dumps({"inputs": inputs, "outputs": outputs}) + "\n")
 
 

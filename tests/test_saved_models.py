@@ -13,12 +13,17 @@ SAVED = sorted(Path(__file__).with_name("models").glob("*.wren"))
 
 
 def test_every_task_has_a_saved_model():
-    assert {path.stem.split("-")[1] for path in SAVED} == {"classifier", "regressor", "lm"}
+    assert {path.stem.split("-")[1] for path in SAVED} == {"classifier", "regressor", "lm", "tagger"}
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_a_saved_model_predicts_as_it_did(path):
     model, case = textwren.load(path), json.loads(path.with_suffix(".json").read_text())
     found = getattr(model, "predict_proba", model.predict)(case["inputs"])
-    np.testing.assert_allclose(found, case["outputs"], rtol=1e-4, atol=1e-5)
+    wanted = case["outputs"]
+    if model.task == "tagger":
+        assert any(wanted)
+        assert [[list(span[:4]) for span in each] for each in found] == [[span[:4] for span in each] for each in wanted]
+        found, wanted = ([span[4] for each in texts for span in each] for texts in (found, wanted))
+    np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-5)
     assert load_file(path), "the safetensors library reads the file too"

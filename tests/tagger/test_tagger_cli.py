@@ -45,6 +45,30 @@ def test_conllu_changes_only_its_column(run):
     assert Path("c.conllu").read_text() == rows.format("VB", "RB")
 
 
+def test_a_text_on_the_command_line_is_given_back(run):
+    run("train tagger data.conll --model linear")
+    assert json.loads(run("predict data.wren --text Nothing")) == {"text": "Nothing", "spans": []}
+
+
+def test_multiword_tokens_of_raw_text_are_written_as_they_were(run):
+    rows = [("1-2", "du", "_"), ("1", "de", "ADP"), ("2", "le", "DET"), ("3", "chat", "NOUN"), ("4", ".", "PUNCT")]
+    lines = ["\t".join([at, form, "_", tag, *"_" * 5, "SpaceAfter=No" if at == "3" else "_"]) for at, form, tag in rows]
+    sentence = "\n".join(["# text = du chat.", *lines, "\n"])
+    Path("a.conllu").write_text(sentence * 9)
+    run("train tagger a.conllu --model linear")
+    run("predict a.wren -o b.conllu --text", "du chat.\n\ndu chat.")
+    assert Path("b.conllu").read_text() == f"# sent_id = 1\n{sentence}# sent_id = 2\n{sentence}"
+    spans = [{"start": 0, "end": 2, "label": label} for label in ("ADP", "DET")]
+    assert highlighted("du", spans, ["ADP", "DET"], True).plain == "du/ADP/DET"
+
+
+def test_nested_columns_are_as_many_on_every_line(run, monkeypatch):
+    monkeypatch.setattr("textwren.formats.tagged.inputs.BATCH_WORDS", 1)
+    Path("a.txt").write_text("Ada flew to Oslo.\nThe Bank of Oslo isn't in New York.\n")
+    run("predict", str(Path(__file__).parents[1] / "models" / "v1-tagger-nested.wren"), "a.txt", "-o", "a.conll")
+    assert {len(line.split()) for line in Path("a.conll").read_text().splitlines()} == {0, 3}
+
+
 def test_a_gazetteer_from_lists_alone(run):
     Path("cities.txt").write_text("Oslo\nNew York\n")
     run("train tagger --model gazetteer --gazetteer LOC=cities.txt -o g.wren")

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import sys
 from collections.abc import Generator, Iterator
+from itertools import chain
 from typing import Any
 
 from textwren.cli.console import Console, printable
@@ -25,7 +26,8 @@ def highlighted(item: Any, spans: list[dict[str, Any]], labels: list[Any], is_pl
     scale = 1 if isinstance(item, str) else 2
     # Where edges meet, spans close before others open, and the inner ones close first.
     edges = [(scale * span["start"], 1, number, span) for number, span in enumerate(spans)]
-    edges += [(scale * span["end"] - scale + 1, 0, -number, span) for number, span in enumerate(spans)]
+    order = 1 if is_plain else -1  # the words of a multiword token share their edges
+    edges += [(scale * span["end"] - scale + 1, 0, order * number, span) for number, span in enumerate(spans)]
     text, done, styles = Text(), 0, [""]
     for place, opens, _, span in sorted(edges, key=lambda edge: edge[:3]):
         text.append("\n".join(map(printable, "".join(pieces[done:place]).split("\n"))), styles[-1])
@@ -64,8 +66,14 @@ def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], 
         else open_records(arguments.output)
     )
     with _inputs(arguments, model, console) as batches, output as writer:
-        for records in batches:
+        # Every line has a column for each layer, and the deepest entity may be the last.
+        is_whole = kind == "conll" and model.kind_ == "nested entities"
+        for records in [list(chain.from_iterable(batches))] if is_whole else batches:
             items = [record.text if record.words is None else record.words for record in records]
+            if kind == "conllu":
+                raw = [record for record in records if record.words is None]
+                for record, found in zip(raw, model.multiwords([each.text for each in raw]), strict=True):
+                    record.multiwords = found
             if kind:
                 writer.write(records, model.tagged_sentences(items))
             elif not arguments.output and sys.stdout.isatty():

@@ -57,7 +57,10 @@ class NestedTagger(TrainedNetwork, SpanFinder):
 
     def __init__(self, network: NestedNetwork) -> None:
         super().__init__(network)
-        self.scheme = network.scheme
+        self.scheme, design = network.scheme, network.design
+        kinds = [type(design[name]) for name in ("widest", "may_cross", "may_coincide")]
+        if not self.scheme.is_nested or kinds != [int, bool, bool] or design["widest"] < 1:
+            raise ValueError("its limits on spans are impossible")
 
     def find(self, marked: Marked, with_chances: bool) -> Spans:
         with self.reading(marked) as vectors:

@@ -108,6 +108,8 @@ class FeatureScorer(TagScorer):
         )
         if self._weights.dtype != np.int16 or self._weights.shape[1:] != (_width(self._size),):
             raise ValueError("its weights have the wrong shape")
+        if not math.isfinite(self._unit):
+            raise ValueError("its weights aren't all numbers")
         check_slots(self._slots, len(self._weights))
         check_templates(templates := state["templates"])
         self._alone, self._in_context = templates[of_word_alone(templates)], templates[~of_word_alone(templates)]
@@ -126,15 +128,16 @@ class FeatureScorer(TagScorer):
         sentences, marks = marked
         columns, count = word_columns(sentences, self._tokenizer), len(sentences.words)
 
-        def total(sentences: Sentences, templates: np.ndarray) -> np.ndarray:
+        def total(sentences: Sentences, marks: np.ndarray, templates: np.ndarray) -> np.ndarray:
             features = find_all(self._slots, feature_keys(sentences, marks, columns, templates))
             return _scores(features, self._weights, self._unit)
 
         if count < 100:
-            return total(sentences, self._state["templates"])[:, : self._size]
+            return total(sentences, marks, self._state["templates"])[:, : self._size]
         # What depends on the word alone is added up once for each distinct word.
-        alone = total(Sentences(np.array([0, count]), np.arange(count, dtype=np.int32), sentences.words), self._alone)
-        scores = total(sentences, self._in_context)
+        distinct = Sentences(np.array([0, count]), np.arange(count, dtype=np.int32), sentences.words)
+        alone = total(distinct, np.zeros((count, 0), np.uint8), self._alone)
+        scores = total(sentences, marks, self._in_context)
         scores += alone.take(sentences.numbers, axis=0)
         return scores[:, : self._size]
 

@@ -36,6 +36,13 @@ class Annotation(NamedTuple):
         return np.searchsorted(self.offsets, places, "right") - 1
 
 
+def _are_foreign(tags: list[Any], labels: Labels, is_plain: bool) -> bool:
+    """A few sentences may only seem to have the other kind of tags, so the model's own labels have a say."""
+    if any(tag in labels.numbers for tag in tags):
+        return False
+    return is_plain or (OUTSIDE not in tags and bool(stray_tags(["B-x", *tags])))
+
+
 def annotation_of(data: Tagged, labels: Labels, is_plain: bool | None = None) -> Annotation:
     """Whatever the tag scheme. Unless `is_plain` is given, the tags show whether they mark spans."""
     records = data.records
@@ -51,9 +58,9 @@ def annotation_of(data: Tagged, labels: Labels, is_plain: bool | None = None) ->
     found_plain = bool(names) and not marks and not marks_spans(names, np.bincount(layers[layers != MISSING]))
     if is_plain is None:
         is_plain = found_plain
-    elif is_plain != found_plain and (
-        not is_tagged.all() if is_plain else OUTSIDE not in names and stray_tags(["B-x", *names])
-    ):
+    elif is_plain and not names and not marks:
+        raise DataError(f"{data.name} has no tags to score. If it has other columns, see --tag-column.")
+    elif is_plain != found_plain and (marks or _are_foreign(names, labels, is_plain)):
         kinds = ["entities", "plain tags"]
         raise DataError(f"{data.name} has {kinds[found_plain]}, and the model has {kinds[is_plain]}. See --tag-column.")
     starts, ends, given = zip(*marks, strict=True) if marks else ((), (), ())
@@ -61,6 +68,8 @@ def annotation_of(data: Tagged, labels: Labels, is_plain: bool | None = None) ->
     annotation = Annotation(offsets, parts[0], missing, is_plain)
     if is_plain and (len(layers) > 1 or labels.untyped):
         raise DataError(f"{data.name} has plain tags. Several columns of tags, and --names-only, are for entities.")
+    if is_plain and not is_tagged.all():
+        raise data.refusal(annotation.owners(np.flatnonzero(~is_tagged)), "there are no tags. Give one for each word.")
     if stray := not is_plain and stray_tags(names):
         raise data.refusal(
             annotation.owners((layers == tags[stray[0]]).nonzero()[1]),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from textwren.data import is_missing
 from textwren.errors import DataError
 from textwren.formats.streams import StrPath, display_name
 from textwren.formats.tagged.records import Mark, Record
@@ -14,6 +15,9 @@ from textwren.options.reading import TaggedReadOptions
 from textwren.progress import Listener
 from textwren.tasks.inputs import as_list
 from textwren.text.offsets import mend_offsets
+
+_IGNORED = -100
+"""Hugging Face's mark for a word with no tag."""
 
 
 @dataclass
@@ -55,18 +59,27 @@ def _mark(span: Any, place: str) -> Mark:
         if isinstance(span, Mapping):
             span = span["start"], span["end"], span["label"]
         start, end, label = (span.start, span.end, span.label) if hasattr(span, "label") else span
-        return start.__index__(), end.__index__(), str(label).strip()
+        start, end = start.__index__(), end.__index__()
     except (TypeError, ValueError, KeyError, AttributeError):
         raise DataError(
             f"In {place}, {span!r:.60} isn't a span. A string takes a list of (start, end, label); "
             "to give a tag for each word, give the sentence as a list of words."
         ) from None
+    if is_missing(label) or not str(label).strip():
+        raise DataError(f"In {place}, the span from {start} to {end} has no label. Give it one.")
+    return start, end, str(label).strip()
 
 
 @functools.lru_cache(4096, typed=True)
 def _tag(tag: Any) -> Any:
     tag = tag.item() if hasattr(tag, "item") else tag
-    return tag.strip() if isinstance(tag, str) else tag if tag == tag else None
+    if isinstance(tag, str):
+        return tag.strip() or None
+    if is_missing(tag) or tag == _IGNORED:
+        return None
+    if not isinstance(tag, int | float):
+        raise TypeError
+    return tag
 
 
 def _record(number: int, item: Any, marks: Any) -> Record:
@@ -83,7 +96,10 @@ def _record(number: int, item: Any, marks: Any) -> Record:
         return Record(place, words=words, spans=[_mark(each, place) for each in marks])
     if len(marks) != len(words):
         raise DataError(f"In {place} there are {len(words):,} words and {len(marks):,} tags. Give a tag for each word.")
-    return Record(place, words=words, tags=[list(map(_tag, marks))])
+    try:
+        return Record(place, words=words, tags=[list(map(_tag, marks))])
+    except (TypeError, ValueError):
+        raise DataError(f"In {place}, a tag is neither a string nor a number. Give one tag for each word.") from None
 
 
 def as_tagged(items: Any, marks: Any, listener: Listener, remembered: Any = None, name: str = "The data") -> Tagged:

@@ -88,6 +88,10 @@ class Tagger(Model, TaggerOptions):
         """For each text, its sentences, each as its words and a list of tags for each layer, the outermost first."""
         return self._map(self._sentences, texts)
 
+    def multiwords(self, texts: Any) -> Any:
+        """For each text, the runs of its words that were written as one token, as `(start, end, token)`."""
+        return self._map(lambda run: self._finder.multiwords(run), texts)
+
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
         """For each text, the fields that `textwren predict` writes. Takes `min_probability`."""
         given = settle(PredictOptions(**options))
@@ -141,9 +145,11 @@ class Tagger(Model, TaggerOptions):
         if isinstance(values, str):
             return function([values])[0]
         items, runs = as_list(values, "texts"), []
+        if (types := set(map(type, items))) - {str, list}:
+            items = [each if is_raw(each) else as_list(each, "words") for each in items]
         if len(items) == 1:
             return function(items)
-        is_uniform = len(set(map(type, items))) == 1
+        is_uniform = len(types) == 1
         for raw, group in [(is_raw(items[0]), items)] if is_uniform else itertools.groupby(items, is_raw):
             run = list(group)
             sizes = offsets_of(np.fromiter(map(operator.length_hint, run), np.int64, len(run)) + 1)
@@ -193,7 +199,8 @@ class Tagger(Model, TaggerOptions):
         from textwren.tasks.tagged import Tagged, as_tagged
 
         needs_no_data = self.model == "gazetteer" and self.gazetteer is not None
-        parts = [Tagged([]) if texts is None and needs_no_data else as_tagged(texts, labels, listener)]
+        is_empty = texts is None and labels is None
+        parts = [Tagged([]) if is_empty and needs_no_data else as_tagged(texts, labels, listener)]
         if dev is not None:
             if isinstance(dev, tuple | list) and len(dev) != 2:
                 raise DataError("Give dev as a pair: (sentences, tags).")
@@ -212,6 +219,9 @@ class Tagger(Model, TaggerOptions):
 
         self._check_against(parts, settings)
         problem, self._finder = set_problem(parts, settings, listener)
+        if problem.targets.scheme.is_nested and (self.features or self.head):
+            unused = "--features" if self.features else "--head"
+            raise OptionError(f"{parts[0].name} has nested entities, whose model doesn't use {unused}. Leave it out.")
         self.layout_ = parts[0].layout
         return learner_for(problem)
 

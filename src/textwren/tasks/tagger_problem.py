@@ -24,6 +24,8 @@ from textwren.training.members import Member
 from textwren.training.tagging import Gold
 
 _WIDEST_NESTED = 1000
+_MANY_TAGS, _MOST_TAGS = 500, 4096
+"""A word costs time in the square of the number of tags."""
 
 
 def _documents(data: Tagged, records: np.ndarray) -> np.ndarray:
@@ -51,6 +53,16 @@ def _kind(data: Tagged, worded: Worded, settings: dict[str, Any]) -> str:
     if (wide := ends - starts > _WIDEST_NESTED).any():
         raise data.refusal(owners[wide], f"a span is wider than a nested model's limit of {_WIDEST_NESTED:,} words.")
     return "nested entities"
+
+
+def _check_size(scheme: Scheme, name: str, listener: Listener) -> None:
+    what, first = "tags" if scheme.is_plain else "types of entity", ", ".join(map(str, scheme.labels[:3]))
+    found = f"{name} has {len(scheme.labels):,} different {what} ({first:.80}, ...)"
+    if scheme.size > _MOST_TAGS:
+        most = _MOST_TAGS if scheme.is_plain else (_MOST_TAGS - 1) // 4
+        raise DataError(f"{found}, and the limit is {most:,}. If that is the wrong column, see --tag-column.")
+    if scheme.size > _MANY_TAGS and not scheme.is_nested:
+        listener.notice(f"{found}, which makes training slow. If that is the wrong column, see --tag-column.")
 
 
 def set_problem(parts: list[Tagged], settings: dict[str, Any], listener: Listener) -> tuple[Problem, WordFinder]:
@@ -81,6 +93,8 @@ def set_problem(parts: list[Tagged], settings: dict[str, Any], listener: Listene
             f"{data.name} has no tags or entities to learn from. If it has other columns, see --tag-column."
         )
     scheme = Scheme(kind, list(labels.numbers))
+    if not is_lookup:
+        _check_size(scheme, data.name, listener)
     worded += [in_words(dev, annotation_of(dev, labels, scheme.is_plain), segmenter) for dev in parts[1:]]
     if not all(each.sentences for each in worded[1:]):
         raise DataError("The dev set has no words.")

@@ -1,13 +1,13 @@
 """What a model of words needs before it can score: sentences from raw text or word lists, and what it knows of them."""
 
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 
 from textwren.data import Texts, frozen, ranges
 from textwren.errors import DataError
-from textwren.tasks.inputs import as_list
 from textwren.text.gazetteer import Gazetteer
 from textwren.text.segmenter import Segmented, Segmenter
 from textwren.text.vocabulary import Vocabulary, check_slots, find_all
@@ -60,12 +60,23 @@ class WordFinder:
         if is_raw(items[0]):
             return self.segmenter.split(Texts.pack(items))
         try:
-            sentences = Sentences.given([each if type(each) is list else as_list(each, "words") for each in items])
+            sentences = Sentences.given(items)
         except TypeError:
             raise DataError("A sentence must be a list of strings, and one holds something else.") from None
         check_lengths(sentences)
         starts = ranges(np.zeros(len(items), np.int64), np.diff(sentences.offsets))
         return Segmented(sentences, np.arange(len(items) + 1), starts, starts + 1)
+
+    def multiwords(self, items: list[Any]) -> list[list[tuple[int, int, str]]]:
+        sentences, firsts, starts, ends = self.split(items)
+        found: list[list[tuple[int, int, str]]] = [[] for _ in items]
+        for own, item, (first, stop) in zip(found, items, pairwise(sentences.offsets[firsts]), strict=True):
+            at = 0
+            for (start, end), run in groupby(zip(starts[first:stop].tolist(), ends[first:stop].tolist(), strict=True)):
+                if (count := len(list(run))) > 1:
+                    own.append((at, at + count, item[start:end]))
+                at += count
+        return found
 
     def marked(self, sentences: Sentences) -> Marked:
         if self.gazetteer is None:

@@ -27,7 +27,10 @@ class ChainTagger(SpanFinder):
         self.lists, self.threaded = members[0].lists, members[0].threaded
         if any(each.transitions.shape != (scheme.size + 1,) * 2 or each.lists != self.lists for each in members):
             raise ValueError("its weights don't fit its tags")
-        self._chain = chain.Chain(_weighted(weights, [each.transitions for each in members]) + scheme.constraints())
+        transitions = _weighted(weights, [each.transitions for each in members])
+        if not np.isfinite(transitions).all():
+            raise ValueError("its weights aren't all numbers")
+        self._chain = chain.Chain(transitions + scheme.constraints())
 
     def run_on(self, threads: int, device: str | None) -> None:
         self.members[0].run_on(threads, device)

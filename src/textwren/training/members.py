@@ -44,9 +44,9 @@ class MemberLearner(Learner):
     def validate(self, folds: list[Fold]) -> list[Any]:
         outputs = []
         for number in range(len(self.plan)):
-            if len(self.plan) > 1:
-                self.problem.listener.report(f"Member {number + 1} of {len(self.plan)}")
             try:
+                if len(self.plan) > 1:
+                    self.problem.listener.report(f"Member {number + 1} of {len(self.plan)}")
                 outputs.append(self._member(number).validate(folds))
                 self.problem.interrupted = self.members[number].problem.interrupted
             except KeyboardInterrupt:

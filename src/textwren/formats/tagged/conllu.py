@@ -9,7 +9,7 @@ from textwren.errors import DataError, OptionError
 from textwren.formats.detect import Lines
 from textwren.formats.labels import BadCell
 from textwren.formats.table import fold
-from textwren.formats.tagged.records import Record
+from textwren.formats.tagged.records import Mark, Record
 from textwren.formats.tagged.request import TaggedRequest, is_number
 from textwren.formats.tagged.sentences import Sentence, as_cell, split_end, split_sentences
 from textwren.formats.tagged.tags import TagCleaner, familiar
@@ -128,11 +128,18 @@ def with_tags(sentence: Sentence, column: str, layers: list[list[Any]]) -> str:
     return "".join([*sentence.before, *lines, sentence.after])
 
 
-def new_conllu(number: int, words: list[str], joined: list[bool], column: str, layers: list[list[Any]]) -> str:
-    """`joined` says of each word whether the next follows it with no space."""
+def new_conllu(
+    number: int, words: list[str], tokens: list[Mark], joined: list[bool], column: str, layers: list[list[Any]]
+) -> str:
+    """`tokens` are the words as they were written, and `joined` says of each whether no space follows it."""
     text, lines = [], []
-    for at, (word, join, *tags) in enumerate(zip(map(as_cell, words), joined, *layers, strict=True), 1):
-        text.append(word + " " * (not join))
-        row = [str(at), word, *"_" * 7, "SpaceAfter=No" if join else "_"]
-        lines.append(tagged_line("\t".join(row) + "\n", column, tags))
+    for (start, end, form), join in zip(tokens, joined, strict=True):
+        text.append(as_cell(form) + " " * (not join))
+        spacing = "SpaceAfter=No" if join else "_"
+        if end - start > 1:
+            lines.append("\t".join([f"{start + 1}-{end}", as_cell(form), *"_" * 7, spacing]) + "\n")
+            spacing = "_"
+        for at in range(start, end):
+            row = [str(at + 1), as_cell(words[at]), *"_" * 7, spacing]
+            lines.append(tagged_line("\t".join(row) + "\n", column, [layer[at] for layer in layers]))
     return f"# sent_id = {number}\n# text = {''.join(text).rstrip()}\n{''.join(lines)}\n"

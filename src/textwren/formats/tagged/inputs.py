@@ -67,4 +67,6 @@ def open_untagged(
 
 def fields_of(record: Record) -> dict[str, Any]:
     """The input's own fields, to which a prediction is added in JSON."""
-    return record.source if isinstance(record.source, dict) else {"words": record.words}
+    if isinstance(record.source, dict):
+        return record.source
+    return {"text": record.text} if record.words is None else {"words": record.words}

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from textwren.formats.streams import StrPath, extensions, is_special, writing
 from textwren.formats.tagged.conll import marks_extended, new_conll, with_columns
 from textwren.formats.tagged.conllu import new_conllu, with_tags
-from textwren.formats.tagged.records import Record
+from textwren.formats.tagged.records import Mark, Record
 from textwren.formats.tagged.sentences import DOCUMENT_START, Sentence
 
 Tagged = tuple[list[str], list[list[Any]]]
@@ -33,6 +33,15 @@ def joins(text: str, words: list[str], position: int) -> tuple[list[bool], int]:
         position = start + len(word) if found else position
         joined.append(found and position < len(text) and not text[position].isspace())
     return joined, position
+
+
+def tokens_of(words: list[str], first: int, multiwords: dict[int, Mark]) -> Iterator[Mark]:
+    """A sentence's words as they were written. `multiwords` count a whole text's words, and it starts at `first`."""
+    at = 0
+    while at < len(words):
+        start, end, form = multiwords.get(first + at, (0, 1, words[at]))
+        yield at, at + end - start, form
+        at += end - start
 
 
 @dataclass
@@ -65,14 +74,15 @@ class ColumnWriter:
         if sentences and record.document not in (None, self.document):
             self.document = record.document
             yield new_conll([DOCUMENT_START], [["O"]] * self.depth) if self.kind == "conll" else "# newdoc\n"
-        position = 0
+        position, first, multiwords = 0, 0, {mark[0]: mark for mark in record.multiwords}
         for words, layers in sentences:
             self.count += 1
             if self.kind == "conll":
                 yield new_conll(words, layers)
             else:
-                joined, position = joins(record.text or "", words, position)
-                yield new_conllu(self.count, words, joined, self.column, layers)
+                tokens, first = list(tokens_of(words, first, multiwords)), first + len(words)
+                joined, position = joins(record.text or "", [form for _, _, form in tokens], position)
+                yield new_conllu(self.count, words, tokens, joined, self.column, layers)
 
     def put(self, text: str) -> None:
         self.stream.write(text.encode(errors="backslashreplace"))
