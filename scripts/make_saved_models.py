@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import textwren
-from textwren import Classifier, LanguageModel, Regressor, Tagger
+from textwren import Autoencoder, Classifier, LanguageModel, Regressor, Tagger
 from textwren.formats.model_file import VERSION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "models"
@@ -46,6 +46,7 @@ def taggers() -> dict[str, Tagger]:
 def main() -> None:
     counts = LanguageModel(order=3).fit(TEXTS)
     lstm = LanguageModel(model="lstm", width=8, **NETWORK).fit(TEXTS)
+    stack = Autoencoder(hidden=[6, 3], epochs=20, threads=1).fit(TEXTS)
     models = {
         **{f"classifier-{model}": Classifier(model=model).fit(TEXTS, LABELS) for model in ("linear", "tree", "knn")},
         "classifier-bag-ensemble": Classifier(model="bag", ensemble=2, **NETWORK).fit(TEXTS, LABELS),
@@ -58,6 +59,8 @@ def main() -> None:
         "lm-mlp-characters": LanguageModel(model="mlp", hidden=8, tokenizer="characters", **NETWORK).fit(TEXTS),
         "lm-cnn": LanguageModel(model="cnn", layers=2, **NETWORK).fit(TEXTS),
         "lm-mixture": textwren.mix([counts, lstm], weights=[0.6, 0.4]),
+        "autoencoder-stack": stack,
+        "classifier-from-autoencoder": Classifier(model="mlp", init=stack, epochs=3, threads=1).fit(TEXTS, LABELS),
         **taggers(),
     }
     FOLDER.mkdir(exist_ok=True)

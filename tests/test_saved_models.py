@@ -13,7 +13,7 @@ SAVED = sorted(Path(__file__).with_name("models").glob("*.wren"))
 
 
 def test_every_task_has_a_saved_model():
-    assert {path.stem.split("-")[1] for path in SAVED} == {"classifier", "regressor", "lm", "tagger"}
+    assert {path.stem.split("-")[1] for path in SAVED} == {"classifier", "regressor", "lm", "tagger", "autoencoder"}
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)

@@ -7,6 +7,8 @@ from textwren.errors import DataError, ModelFileError, NotFittedError, OptionErr
 from textwren.version import __version__
 
 if TYPE_CHECKING:
+    from textwren.report.neighbours import plot_neighbours
+    from textwren.tasks.autoencoder import Autoencoder
     from textwren.tasks.classifier import Classifier
     from textwren.tasks.examples import read_examples
     from textwren.tasks.language_files import mix
@@ -17,10 +19,28 @@ if TYPE_CHECKING:
     from textwren.tasks.tagged import read_tagged
     from textwren.tasks.tagger import Span, Tagger
     from textwren.tasks.tuning import tune
+    from textwren.tasks.word_vectors import WordVectors
 
 __all__ = [
-    "Classifier", "DataError", "LanguageModel", "ModelFileError", "NotFittedError", "OptionError", "Regressor",
-    "Span", "Tagger", "TextwrenError", "__version__", "load", "mix", "read_examples", "read_lines", "read_tagged",
+    "Autoencoder",
+    "Classifier",
+    "DataError",
+    "LanguageModel",
+    "ModelFileError",
+    "NotFittedError",
+    "OptionError",
+    "Regressor",
+    "Span",
+    "Tagger",
+    "TextwrenError",
+    "WordVectors",
+    "__version__",
+    "load",
+    "mix",
+    "plot_neighbours",
+    "read_examples",
+    "read_lines",
+    "read_tagged",
     "tune",
 ]  # fmt: skip
 
@@ -28,14 +48,16 @@ __all__ = [
 _MODULES = {
     "Classifier": "classifier", "Regressor": "regressor", "LanguageModel": "language_model", "load": "loading",
     "mix": "language_files", "read_examples": "examples", "read_lines": "lines", "tune": "tuning",
-    "Tagger": "tagger", "Span": "tagger", "read_tagged": "tagged",
+    "Tagger": "tagger", "Span": "tagger", "read_tagged": "tagged", "WordVectors": "word_vectors",
+    "plot_neighbours": "report.neighbours", "Autoencoder": "autoencoder",
 }  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'textwren' has no attribute {name!r}")
-    value = globals()[name] = getattr(importlib.import_module(f"textwren.tasks.{_MODULES[name]}"), name)
+    module = _MODULES[name] if "." in _MODULES[name] else f"tasks.{_MODULES[name]}"
+    value = globals()[name] = getattr(importlib.import_module(f"textwren.{module}"), name)
     return value
 
 

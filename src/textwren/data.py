@@ -106,6 +106,17 @@ class Texts:
         return cls(np.frombuffer(buffer, _BYTE), offsets)
 
     @classmethod
+    def checked(cls, letters: np.ndarray, offsets: np.ndarray) -> "Texts":
+        """From a saved model's arrays."""
+        fits = letters.dtype == np.uint8 and offsets.dtype == np.int64 and letters.ndim == offsets.ndim == 1
+        if not (fits and len(offsets) and (np.diff(offsets, prepend=0, append=len(letters)) >= 0).all()):
+            raise ValueError("its vocabulary points outside its letters")
+        str(letters.data, "utf-8", "surrogatepass")  # so that spelling a word can't fail later
+        if (letters[offsets[offsets < len(letters)]] >> 6 == 2).any():
+            raise ValueError("its vocabulary is impossible")
+        return cls(frozen(letters), offsets.copy())
+
+    @classmethod
     def join(cls, batches: Iterable["Texts"]) -> "Texts":
         """Many batches as one, on disk if it is large."""
         spool, lengths = Spool(np.uint8), [np.zeros(0, np.int64)]

@@ -19,3 +19,7 @@ class ModelFileError(TextwrenError):
 
 class NotFittedError(TextwrenError, AttributeError):
     """A model that is used before it is trained."""
+
+
+def missing_extra(need: str, extra: str) -> TextwrenError:
+    return TextwrenError(f'{need}. In a clone of textwren, run: pip install ".[{extra}]"')

@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+from textwren.options.autoencoding import AutoencoderOptions
 from textwren.options.classifying import ClassifierOptions, RegressorOptions
 from textwren.options.declare import Option, declared, flag, like
 from textwren.options.language import MEMORY_HELP, GenerateOptions, LanguageModelOptions, RerankOptions
@@ -12,6 +13,7 @@ from textwren.options.predicting import PredictOptions
 from textwren.options.reading import LabelledReadOptions, ReadOptions, TaggedReadOptions
 from textwren.options.tagging import TaggerOptions
 from textwren.options.training import RunOptions
+from textwren.options.vectors import VECTOR_FORMATS, WordVectorOptions
 from textwren.version import __version__
 
 
@@ -46,9 +48,17 @@ TASKS = {
         TaggerOptions, TaggedReadOptions, "tag words and find entities", "CoNLL, CoNLL-U, spans in JSON, or brat",
         "train.conll --dev dev.conll -o entities.wren", "model=linear,cnn", "?",
     ),
+    "vectors": Task(
+        WordVectorOptions, ReadOptions, "give words vectors", "text files or tables", "corpus.txt -o words.wren",
+        "", "+",
+    ),
     "lm": Task(
         LanguageModelOptions, ReadOptions, "score and continue text", "text files or tables", "corpus.txt -o news.wren",
         "order=3,4,5", "+",
+    ),
+    "autoencoder": Task(
+        AutoencoderOptions, ReadOptions, "encode texts and find odd ones", "texts, or a table of numbers",
+        "reviews.txt --hidden 128,64 -o codes.wren", "noise=0.2,0.5",
     ),
 }  # fmt: skip
 
@@ -71,7 +81,13 @@ def _numbers(kind: type) -> Callable[[str], list[Any]]:
 
 
 def _shown(value: Any) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list) else "yes" if value is True else str(value)
+    return (
+        ",".join(map(str, value))
+        if isinstance(value, list)
+        else {True: "yes", False: "no"}[value]
+        if type(value) is bool
+        else str(value)
+    )
 
 
 def _help(spec: Option, default: Any) -> str:
@@ -191,10 +207,26 @@ def _add_language_commands(commands: Any) -> None:
     _finish(parser, (RunOptions, ""))
 
     parser = _command(
-        commands, "convert", "write a language model in another format", "MODEL -o FILE", "news.wren -o news.arpa"
+        commands, "similar", "find a word's neighbours", "MODEL WORD...", "words.wren king --minus man --plus woman"
     )
-    parser.add_argument("model", metavar="MODEL", help="a .wren or ARPA file")
-    parser.add_argument("-o", "--output", metavar="FILE", required=True, help="a name that ends in .wren or .arpa")
+    parser.add_argument("model", metavar="MODEL", help="word vectors, or a neural language model")
+    parser.add_argument("words", metavar="WORD", nargs="+", help="the words whose neighbours to find")
+    for name, verb in (("--plus", "add"), ("--minus", "take away")):
+        parser.add_argument(
+            name, action="append", default=[], metavar="WORD", help=f"a word to {verb}; can be repeated"
+        )
+    parser.add_argument("--top", type=int, default=10, metavar="K", help="how many neighbours (default: 10)")
+    parser.add_argument("--plot", metavar="FILE", help="also save a picture of them, as .png, .svg or .pdf")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument("--encoding", **encoding)
+    _finish(parser, (RunOptions, ""))
+
+    parser = _command(commands, "convert", "write a model in another format", "MODEL -o FILE", "news.wren -o news.arpa")
+    parser.add_argument("model", metavar="MODEL", help="a language model or word vectors")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", required=True, help="a name that ends in .wren, .arpa, .vec, .txt or .bin"
+    )
+    parser.add_argument("--to", metavar="NAME", help=f"the format of word vectors: {', '.join(VECTOR_FORMATS)}")
     parser.add_argument("--data", metavar="FILE", help="text on which to report the perplexity before and after")
     parser.add_argument("--memory", metavar="SIZE", help=MEMORY_HELP)
     parser.add_argument("--encoding", **encoding)
@@ -220,7 +252,8 @@ def build_parser() -> argparse.ArgumentParser:
             dest="task", required=True, metavar="TASK", title="tasks"
         )
         for task in TASKS:
-            _add_task(tasks, task, tuning=command == "tune")
+            if command == "train" or TASKS[task].grid:
+                _add_task(tasks, task, tuning=command == "tune")
 
     parser = _command(
         commands, "predict", "run a model on texts", "MODEL [INPUT]", "tickets.wren inbox.jsonl -o out.jsonl"
@@ -229,12 +262,16 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("input", metavar="INPUT", nargs="?", help="a table, or a text a line (default: standard input)")
     parser.add_argument("--text", action="append", help="a text to predict, in place of a file; can be repeated")
     parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument("--codes", action="store_true", help="also give an autoencoder's code for each input")
     _finish(parser, (PredictOptions, ""), (RunOptions, ""), (TaggedReadOptions, "reading the input"))
 
     parser = _command(commands, "evaluate", "score a model on test data", "MODEL DATA", "tickets.wren test.csv")
     parser.add_argument("model", metavar="MODEL", help="a model file")
     parser.add_argument("data", metavar="DATA", help="data like that which the model learned from")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--among", type=int, metavar="N", help="score word vectors on their N commonest words (default: 300,000)"
+    )
     _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"))
 
     parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")

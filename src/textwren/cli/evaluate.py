@@ -4,16 +4,24 @@ import argparse
 
 from textwren.cli.console import Console
 from textwren.cli.models import load_model
-from textwren.cli.reading import read_data
+from textwren.cli.reading import read_data, reading_options
 from textwren.cli.tables import print_json, print_table, title
 from textwren.errors import OptionError
+from textwren.options.declare import flag
 
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
     if arguments.weight_column:
         raise OptionError("--weight-column is for training: evaluate counts every row once. Leave it out.")
     model = load_model(arguments.model, arguments, console)
-    scores = model.evaluate(read_data([arguments.data], model, arguments, console, model))
+    if model.task == "vectors":
+        if unused := reading_options(arguments, model).keys() - {"encoding"}:
+            raise OptionError(f"Questions for word vectors aren't read with {flag(min(unused))}. Leave it out.")
+        scores = model.evaluate(arguments.data, among=arguments.among, **reading_options(arguments, model))
+    elif arguments.among is not None:
+        raise OptionError("--among is for word vectors. Leave it out.")
+    else:
+        scores = model.evaluate(read_data([arguments.data], model, arguments, console, model))
     console.clear()
     if unseen := scores.get("unseen_labels"):
         shown = ", ".join(map(repr, unseen[:5])) + ", ..." * (len(unseen) > 5)
@@ -24,7 +32,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
         print_json(scores)
         return
     print_table(None, [(title(name), value) for name, value in scores.items() if isinstance(value, int | float)])
-    for name, heading in (("labels", ""), ("confusions", "Commonest confusions\n")):
+    for name, heading in (("labels", ""), ("sections", ""), ("confusions", "Commonest confusions\n")):
         if rows := scores.get(name):
             print("\n" + heading, end="")
             print_table(list(map(title, rows[0])), [list(row.values()) for row in rows])

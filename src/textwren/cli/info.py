@@ -26,6 +26,13 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
         print_json(facts)
         return
     del facts["history"]
+    units = facts.pop("units", None)
     print_table(
         None, [(title(name), _described(name, value, model.unit)) for name, value in facts.items() if value is not None]
     )
+    if units:
+        print()
+        print_table(
+            ["layer", "unit", "goes with"],
+            [[depth, number, unit] for depth, layer in enumerate(units, 1) for number, unit in enumerate(layer, 1)],
+        )

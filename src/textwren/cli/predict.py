@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import importlib
 import sys
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -35,7 +36,7 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
     if model.takes_pairs_ and not arguments.input and sys.stdin.isatty() and not arguments.format:
         raise OptionError("This model takes sentence pairs. Give a file, or --text twice for each pair.")
     options = ReadOptions(**settle(ReadOptions(**given(arguments, ReadOptions))))
-    if model.task == "lm" and arguments.input and is_plain(arguments.input, options):
+    if model.task in ("lm", "vectors") and arguments.input and is_plain(arguments.input, options):
         options.format = "text"
     with open_inputs(
         arguments.input or "-", options, console, pair=model.takes_pairs_, remembered=model.columns_
@@ -63,9 +64,14 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     reading_options(arguments, model)
     if not arguments.input and not arguments.text and sys.stdin.isatty() and not model.takes_pairs_:
         console.report("Type a text and press Enter. Ctrl-D ends.")
-    predict, done = _predict, 0
-    if model.task == "tagger":
-        from textwren.cli.tagging import predict
+    predict = importlib.import_module("textwren.cli.tagging").predict if model.task == "tagger" else _predict
+    done = 0
+    if model.task == "autoencoder":
+        options["codes"] = arguments.codes
+        if model.words_ is None and not arguments.text:
+            from textwren.cli.autoencoding import predict
+    elif arguments.codes:
+        raise OptionError(f"--codes is for autoencoders, and this model is a {model.title}. Leave it out.")
     with contextlib.closing(predict(arguments, model, options, console)) as sizes:
         for size in sizes:
             done += size

@@ -26,6 +26,14 @@ def read_data(paths: list[str], model: Any, arguments: argparse.Namespace, conso
         from textwren.tasks.tagged import read_tagged
 
         return read_tagged(paths[0], remembered=model.layout_ if like is model else like and like.layout, **reading)
+    if model.task == "autoencoder":
+        from textwren.tasks.unlabelled import read_unlabelled
+
+        if like is model:
+            reading |= {"remembered": model.columns_, "numeric": model.words_ is None}
+        elif like is not None:
+            reading |= {"remembered": like.columns, "numeric": like.is_numeric}
+        return read_unlabelled(paths[0], **reading)
     if model.task in ("classifier", "regressor"):
         from textwren.tasks.examples import read_examples
 

@@ -81,7 +81,7 @@ def read_model(path: StrPath) -> dict[str, Any]:
     """A model's state, with read-only arrays that are mapped from the file."""
     cut_short = ModelFileError(f"{path} is cut short. Copy or download it again.")
     foreign = ModelFileError(
-        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, or an ARPA file."
+        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, ARPA, or word vectors."
     )
     try:
         with open(path, "rb") as file:

@@ -1,5 +1,6 @@
 """Word-vector files: word2vec's text and binary, GloVe, and fastText's `.vec` and `.bin`, told apart by content."""
 
+import codecs
 import io
 import re
 from itertools import chain, islice, takewhile
@@ -49,6 +50,15 @@ def read_vectors(path: StrPath, encoding: str = "utf-8") -> tuple[list[str], np.
             f"{name}, vector {row + 1} ({keys[row]!r}): a value is NaN or infinite. Train or copy it again."
         )
     return keys, matrix
+
+
+def is_vectors(path: StrPath) -> bool:
+    """Whether a file starts like one of vectors, and not like some other text that was named by mistake."""
+    with open_bytes(path) as stream:
+        head = stream.read(1 << 17)
+    lines = head.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").decode("latin-1").lstrip("\xff\xfe \r\n")
+    first = re.split("[\r\n]", lines, maxsplit=1)[0]
+    return is_fasttext(head) or bool(HEADER.fullmatch(first)) or count_numbers(FIELD.findall(first)) >= 2
 
 
 def is_word2vec_binary(head: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Pretrained word vectors, from a vector file or from the input table of a Hugging Face model."""
+"""Pretrained word vectors, from a vector file, a model of ours, or the input table of a Hugging Face model."""
 
 import os
 import zlib
@@ -10,13 +10,13 @@ import numpy as np
 
 from textwren.data import Texts, offsets_of
 from textwren.errors import OptionError
-from textwren.text.lexicon import entry_keys
+from textwren.formats.model_file import is_model_file, read_model
 from textwren.text.tokenizer import Tokenizer
-from textwren.text.vocabulary import Vocabulary
-from textwren.text.words import exact_keys
+from textwren.text.word_index import WordIndex
+from textwren.training.word_table import read_word_table, word_table_in
 
 _TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight", "tok_embeddings.weight")
-_FILE_ENDINGS = (".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip")
+_FILE_ENDINGS = (".wren", ".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip")
 _LONGEST_WORD = 100
 _MOST_TOKENIZER_BYTES = 1 << 27
 
@@ -28,7 +28,7 @@ class Pretrained:
     """
 
     def __init__(self, state: dict[str, Any], tokenizer: Tokenizer) -> None:
-        self._state, self._tokenizer, self.table = state, tokenizer, state["table"]
+        self._state, self.table = state, state["table"]
         if "subwords" in state:
             import tokenizers
 
@@ -40,18 +40,17 @@ class Pretrained:
             except Exception as error:  # the library has no class for its errors
                 raise ValueError(f"its tokenizer can't be read: {str(error)[:200]}") from None
         else:
-            self._keys, rows = Vocabulary.of(state["keys"]), state["rows"]
-            if rows.shape != state["keys"].shape or rows.min() < 0 or rows.max() >= len(self.table):
-                raise ValueError("its pretrained words don't fit their vectors")
+            self._index = WordIndex(state, tokenizer, len(self.table))
 
     def state(self) -> dict[str, Any]:
         return self._state
 
     @classmethod
-    def open(cls, source: str | os.PathLike[str], tokenizer: Tokenizer) -> "Pretrained":
-        if not os.path.exists(source) and os.fspath(source).lower().endswith(_FILE_ENDINGS):
+    def open(cls, source: Any, tokenizer: Tokenizer) -> "Pretrained":
+        is_table = hasattr(source, "_state") or os.path.isfile(source)
+        if not is_table and not os.path.exists(source) and os.fspath(source).lower().endswith(_FILE_ENDINGS):
             raise OptionError(f"--vectors {source}: there is no such file.")
-        state = _from_file(source, tokenizer) if os.path.isfile(source) else _from_model(os.fspath(source))
+        state = _from_table(source, tokenizer) if is_table else _from_model(os.fspath(source))
         # Every source gets the same centre and spread, so that one learning rate suits all.
         table = state["table"] - state["table"].mean(axis=0)
         table /= table[:: 1 + len(table) // 10_000].std() or 1
@@ -70,22 +69,18 @@ class Pretrained:
             size = len(self.table)
             pieces = [[piece for piece in each if piece < size] for each in pieces]
             return offsets_of(list(map(len, pieces))), np.fromiter(chain.from_iterable(pieces), np.int64)
-        exact, plain = map(self._keys.find, _word_keys(words, self._tokenizer))
-        found = np.where(exact > 0, exact, plain).astype(np.int64)
-        return offsets_of(found > 0), self._state["rows"][found[found > 0] - 1].astype(np.int64)
+        return self._index.rows(words)
 
 
-def _word_keys(words: Texts, tokenizer: Tokenizer) -> tuple[np.ndarray, np.ndarray]:
-    """A word is looked up as it is spelled, and failing that with case and accents' forms ignored."""
-    return exact_keys(words.buffer, words.offsets[:-1], words.offsets[1:]), entry_keys(words, tokenizer).words
-
-
-def _from_file(path: str | os.PathLike[str], tokenizer: Tokenizer) -> dict[str, Any]:
-    from textwren.formats.vectors import read_vectors
-
-    words, table = read_vectors(path)
-    keys, firsts = np.unique(np.concatenate(_word_keys(Texts.pack(words), tokenizer)), return_index=True)
-    return {"table": table, "keys": keys, "rows": (firsts % len(words)).astype(np.int32)}
+def _from_table(source: Any, tokenizer: Tokenizer) -> dict[str, Any]:
+    """From a vector file, or from a model of ours or its file."""
+    if hasattr(source, "_state") or is_model_file(source):
+        table = word_table_in(source._state() if hasattr(source, "_state") else read_model(source))
+        if table is None:
+            raise OptionError(f"--vectors {source} is a model, but neither word vectors nor a neural language model.")
+    else:
+        table = read_word_table(source)
+    return {"table": table.table, **WordIndex.state_for(table.words, tokenizer, table.speller)}
 
 
 def _from_model(name: str) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def check_value(name: str, spec: Option, value: Any) -> None:
         raise OptionError(f"{flag(name)} can't be {value!r}. Choose from {', '.join(spec.choices)}.")
     if spec.type is bool and value not in (True, False):
         raise OptionError(f"{flag(name)} takes True or False, not {value!r}.")
-    if spec.path and not isinstance(value, str | os.PathLike):
+    if spec.path and not isinstance(value, str | os.PathLike) and not (name == "vectors" and hasattr(value, "task")):
         raise OptionError(f"{flag(name)} takes a path, not {value!r}.")
     if spec.type not in (int, float):
         return

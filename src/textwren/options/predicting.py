@@ -16,3 +16,6 @@ class PredictOptions:
     explain: bool | None = option(
         "also give the words that moved the decision most, or each word's score", bool, common=True
     )
+    pooling: str | None = option(
+        "how word vectors become a text's (default: mean)", choices=("mean", "sum"), common=True
+    )

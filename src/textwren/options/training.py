@@ -71,6 +71,7 @@ class NetworkOptions(TrainOptions):
         "the hidden units", choices=("relu", "tanh", "sigmoid"), models=used_by(*_ANY_NETWORK, default="relu")
     )
     vectors: Any = option(
-        "pretrained word vectors: a word2vec, GloVe or fastText file, or a Hugging Face model's name or folder",
+        "pretrained word vectors: our own or a neural language model's, a word2vec, GloVe or fastText file, "
+        "or a Hugging Face model's name or folder",
         models=used_by(*_ANY_NETWORK), path=True, metavar="SOURCE",
     )  # fmt: skip

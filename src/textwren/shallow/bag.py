@@ -9,6 +9,7 @@ import numpy as np
 from textwren.data import Rows, frozen
 from textwren.kernel.compile import kernel
 from textwren.kernel.lanes import LANES, load, prefetch, spread, store, total
+from textwren.kernel.rows import add_row, sum_rows
 from textwren.shallow.losses import LOGISTIC, SQUARED, row_loss
 from textwren.shallow.recipes import choose_features
 from textwren.shallow.sparse_scorer import SparseScorer
@@ -45,12 +46,8 @@ def _visit(
         for j in range(x.offsets[ahead], min(x.offsets[ahead + 1], x.offsets[ahead] + 64)):
             prefetch(embeddings, x.columns[np.uint64(j)] * size)
             prefetch(embedding_sums, x.columns[np.uint64(j)])
-        for d in range(0, size, LANES):
-            sums = spread(0)
-            for j in range(start, end):
-                sums += load(embeddings, x.columns[np.uint64(j)] * size + d) * spread(x.values[np.uint64(j)])
-            store(hidden, d, sums)
-            store(back, d, spread(0))
+        sum_rows(embeddings, x, row, hidden, np.int64(0))
+        back[:] = 0
         for k in range(outputs):
             sums = spread(0)
             for d in range(0, size, LANES):
@@ -81,8 +78,7 @@ def _visit(
             seen = embedding_sums[column] + square * value * value
             embedding_sums[column] = seen
             step = -rate * value / math.sqrt(seen + np.float32(2) * value * value + np.float32(1e-30))
-            for d in range(0, size, LANES):
-                store(embeddings, column * size + d, load(embeddings, column * size + d) + load(back, d) * spread(step))
+            add_row(embeddings, column * size, back, np.int64(0), size, step)
     return losses
 
 

@@ -71,7 +71,7 @@ class Classifier(Supervised, ClassifierOptions):
 
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
         """For each text, the fields that `textwren predict` writes. Takes `top`, `min_probability` and `explain`."""
-        fields = partial(self._results, **settle(PredictOptions(**options)))
+        fields = partial(self._results, **self._predicting(options, "top", "min_probability", "explain"))
         return [result for part in self._map(fields, [texts] if isinstance(texts, str) else texts) for result in part]
 
     def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:

@@ -21,11 +21,7 @@ from textwren.training.mixture import Mixture
 
 def _model_of(scorer: Any, kind: str, threads: int | None, rows: int = 0) -> LanguageModel:
     options = {name: value for name, value in scorer.words.splitter.options().items() if value}
-    model = LanguageModel(threads=threads, **options)
-    model._use(scorer)
-    model._settings, model._rows = {"model": kind, **options}, rows
-    model.held_out_, model.columns_, model.history_ = None, None, []
-    return model
+    return LanguageModel._around(scorer, kind, rows, threads=threads, **options)
 
 
 def load_arpa(path: StrPath, threads: int | None, encoding: str, memory: Any, listener: Listener) -> LanguageModel:

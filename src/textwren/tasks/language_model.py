@@ -107,9 +107,7 @@ class LanguageModel(Model, LanguageModelOptions):
 
     def results(self, lines: Any, **options: Any) -> list[dict[str, Any]]:
         """For each line, the fields that `textwren predict` writes. Takes `top` and `explain`."""
-        given = settle(PredictOptions(**options))
-        if given["min_probability"] is not None:
-            raise OptionError("--min-probability is for classifiers, and this is a language model. Leave it out.")
+        given = self._predicting(options, "top", "explain")
         lines = [lines] if isinstance(lines, str) else as_strings(as_list(lines, "lines"))
         sums = self._sums(lines)
         columns = (

@@ -11,7 +11,8 @@ from textwren.errors import NotFittedError, OptionError
 from textwren.formats.model_file import write_model
 from textwren.formats.streams import StrPath
 from textwren.formats.table import Columns
-from textwren.options.declare import declared
+from textwren.options.declare import declared, flag, settle
+from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
 from textwren.tasks.registry import revive
 from textwren.threads import thread_count
@@ -104,6 +105,22 @@ class Model(ABC):
         if not hasattr(self, "history_"):
             raise NotFittedError(f"This {type(self).__name__} hasn't been trained. Call fit, or use textwren.load.")
 
+    def _predicting(self, options: dict[str, Any], *used: str) -> dict[str, Any]:
+        """The options of prediction that this task uses. Any other is an error."""
+        given = settle(PredictOptions(**options))
+        if unused := [name for name, value in given.items() if value and name not in used]:
+            raise OptionError(f"A {self.title} doesn't use {flag(unused[0])}. Leave it out.")
+        return {name: given[name] for name in used}
+
+    @classmethod
+    def _around(cls, scorer: Any, kind: str, rows: int = 0, **options: Any) -> Self:
+        """A model that wasn't trained here."""
+        model = cls().set_params(**options)
+        model._use(scorer)
+        model._settings = {"model": kind} | {name: value for name, value in options.items() if name not in _NOT_SAVED}
+        model._rows, model.held_out_, model.columns_, model.history_ = rows, None, None, []
+        return model
+
     def _given(self) -> dict[str, Any]:
         """The options that aren't at their defaults."""
         defaults = type(self)().get_params()
@@ -184,6 +201,8 @@ class Model(ABC):
 
 def _plain(value: Any) -> Any:
     """An option's value as JSON can hold it. A dict becomes pairs, since its keys may be numbers."""
+    if isinstance(value, Model):
+        return repr(value)
     if isinstance(value, dict):
         return {"pairs": [_plain(pair) for pair in value.items()]}
     if isinstance(value, list | tuple):

@@ -4,14 +4,16 @@ import importlib
 import importlib.util
 from typing import Any
 
-from textwren.errors import ModelFileError, TextwrenError
+from textwren.errors import ModelFileError, missing_extra
 from textwren.options.training import NETWORKS
 
 TASKS = {
     "classifier": "tasks.classifier.Classifier",
     "regressor": "tasks.regressor.Regressor",
+    "vectors": "tasks.word_vectors.WordVectors",
     "lm": "tasks.language_model.LanguageModel",
     "tagger": "tasks.tagger.Tagger",
+    "autoencoder": "tasks.autoencoder.Autoencoder",
 }
 LEARNERS = {
     "linear": "shallow.linear.LinearLearner",
@@ -25,6 +27,7 @@ SCORERS = {
     "matrix": "shallow.matrix_scorer.MatrixScorer",
     "bag": "shallow.bag.BagScorer",
     "network": "neural.classify.NetworkScorer",
+    "autoencoder": "neural.autoencoder.AutoencoderScorer",
     "ngrams": "shallow.counts.table.NgramTable",
     "language-network": "neural.language.NeuralWordScorer",
     "chain": "training.chain_tagger.ChainTagger",
@@ -32,6 +35,7 @@ SCORERS = {
     "tag-features": "shallow.crf.FeatureScorer",
     "nested": "neural.nested.NestedTagger",
     "gazetteer": "shallow.lookup.LookupTagger",
+    "vectors": "training.word_table.WordTable",
     "mixture": "training.mixture.Mixture",
     "ensemble": "training.ensemble.EnsembleScorer",
     "marked-pairs": "shallow.pairs.PairScorer",
@@ -45,9 +49,7 @@ def resolve(place: str) -> Any:
     if module.startswith("neural.") and not all(
         map(importlib.util.find_spec, ("torch", "tokenizers", "huggingface_hub", "safetensors"))
     ):
-        raise TextwrenError(
-            'This model is a neural network, which needs PyTorch. In a clone of textwren, run: pip install ".[neural]"'
-        )
+        raise missing_extra("This model is a neural network, which needs PyTorch", "neural")
     return getattr(importlib.import_module(f"textwren.{module}"), name)
 
 

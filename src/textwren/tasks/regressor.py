@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from textwren.errors import DataError, OptionError
+from textwren.errors import DataError
 from textwren.options.classifying import RegressorOptions
-from textwren.options.declare import flag, settle
-from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
 from textwren.tasks.examples import Examples
 from textwren.tasks.supervised import Supervised
@@ -37,11 +35,7 @@ class Regressor(Supervised, RegressorOptions):
 
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
         """For each text, the fields that `textwren predict` writes. Takes `explain`."""
-        given = settle(PredictOptions(**options))
-        for name in ("top", "min_probability"):
-            if given[name] is not None:
-                raise OptionError(f"{flag(name)} is for classifiers, and this model is a regressor. Leave it out.")
-        fields = partial(self._results, explain=given["explain"])
+        fields = partial(self._results, **self._predicting(options, "explain"))
         return [result for part in self._map(fields, [texts] if isinstance(texts, str) else texts) for result in part]
 
     def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:

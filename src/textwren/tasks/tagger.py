@@ -9,8 +9,6 @@ import numpy as np
 
 from textwren.data import cuts, offsets_of, ranges
 from textwren.errors import DataError, OptionError
-from textwren.options.declare import flag, settle
-from textwren.options.predicting import PredictOptions
 from textwren.options.tagging import TaggerOptions
 from textwren.progress import Listener
 from textwren.structure.nesting import layers
@@ -94,9 +92,7 @@ class Tagger(Model, TaggerOptions):
 
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
         """For each text, the fields that `textwren predict` writes. Takes `min_probability`."""
-        given = settle(PredictOptions(**options))
-        if given["top"] or given["explain"]:
-            raise OptionError(f"A tagger doesn't use {flag('top' if given['top'] else 'explain')}. Leave it out.")
+        given = self._predicting(options, "min_probability")
 
         def fields(run: list[Any]) -> list[dict[str, Any]]:
             found = self._find(run, True, given["min_probability"] or 0)

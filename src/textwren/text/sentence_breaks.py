@@ -53,7 +53,7 @@ def _count_lines(buffer: np.ndarray, position: int, end: int) -> int:
 
 
 @helper
-def _is_abbreviation(buffer: np.ndarray, table: np.ndarray, start: int, end: int) -> bool:
+def _is_abbreviation(buffer: np.ndarray, table: np.ndarray, start: int, end: int) -> Any:
     """A letter, or a capital and a small letter."""
     after, capital = read_character(buffer, start)[1], _kind_at(buffer, table, start) == UPPER
     if after == end:

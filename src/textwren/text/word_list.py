@@ -152,15 +152,10 @@ class WordList:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "WordList":
-        letters, offsets = state["letters"], state["offsets"]
-        fits = letters.dtype == np.uint8 and offsets.dtype == np.int64 and letters.ndim == offsets.ndim == 1
-        if not (fits and len(offsets) > len(MARKS) and (np.diff(offsets, prepend=0, append=len(letters)) >= 0).all()):
-            raise ValueError("its vocabulary points outside its letters")
-        str(letters.data, "utf-8", "surrogatepass")  # so that spelling a word can't fail later
-        if (letters[offsets[offsets < len(letters)]] >> 6 == 2).any() or not state["unknown_kinds"] >= 1:
+        words = Texts.checked(state["letters"], state["offsets"])
+        if len(words) < len(MARKS) or not state["unknown_kinds"] >= 1:
             raise ValueError("its vocabulary is impossible")
-        check_slots(state["slots"], len(offsets))
-        words = Texts(frozen(letters), offsets.copy())
+        check_slots(state["slots"], len(words) + 1)
         return cls(Splitter(**state["splitter"]), words, state["unknown_kinds"], frozen(state["slots"]))
 
     def encode(self, cleaned: Texts) -> Encoded:

@@ -62,6 +62,7 @@ class EpochLearner(Learner):
     most_epochs = 50
     default_patience = 2
     training_sample = 1000
+    """How many training rows are scored after each epoch."""
     worthwhile_gain = 0.0005
 
     def __init__(self, problem: Problem) -> None:
@@ -130,13 +131,14 @@ class EpochLearner(Learner):
         run = self.start(fold.train)
         if stage.epoch:
             run.restore(self._resumed or {})
-        sample = fold.train[:: 1 + len(fold.train) // self.training_sample]
+        sample = fold.train[:: 1 + len(fold.train) // max(self.training_sample, 1)]
         shown = self.problem.shown[1]
         while not stage.done:
             epoch = stage.epoch + 1
             entry: dict[str, Any] = {"run": name, "epoch": epoch, "loss": run.epoch(epoch, deadline)}
-            entry["training"] = shown(self.problem.judge(run.outputs(sample), sample))
-            stop = entry["loss"] <= (settings["stop_loss"] or -1) or time.monotonic() > deadline
+            if self.training_sample:
+                entry["training"] = shown(self.problem.judge(run.outputs(sample), sample))
+            stop = entry["loss"] <= (settings.get("stop_loss") or -1) or time.monotonic() > deadline
             stop = stop or epoch >= (epochs or self.most_epochs + self.least_epochs)
             if len(fold.held):
                 outputs = run.outputs(fold.held)
