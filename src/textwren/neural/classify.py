@@ -10,12 +10,14 @@ from torch.nn import functional
 
 from textwren.data import Texts
 from textwren.errors import OptionError
+from textwren.neural.autoencoder import AutoencoderScorer
 from textwren.neural.embedder import Reader
 from textwren.neural.encoders import batches_by_length
-from textwren.neural.pooled import MatrixNetwork, Prepared, TextNetwork
+from textwren.neural.pooled import MatrixNetwork, Prepared, TextNetwork, column_reader, dense_rows
 from textwren.neural.runtime import arrays, find_device, load_arrays, rebuilt, tensor, torch_threads
 from textwren.neural.trainer import NetworkLearner, batches_of_like_length
 from textwren.options.training import NETWORK_SHAPE
+from textwren.text.bag_of_words import BagOfWords
 from textwren.text.tokenizer import Tokenizer
 from textwren.training.columns import Standardizer
 from textwren.training.learner import Evidence, Problem, Scorer
@@ -47,14 +49,15 @@ class NetworkScorer(Scorer):
 
     def __init__(self, design: dict[str, Any], reader: Any, network: Any) -> None:
         self.design, self.reader, self.network = design, reader, network.eval().requires_grad_(False)
-        self.outputs, self.width, self._threads = design["outputs"], design["columns"], 1
+        self.outputs, self._threads = design["outputs"], 1
+        self.width = None if isinstance(reader, BagOfWords) else design["columns"]
 
     def run_on(self, threads: int, device: str | None) -> None:
         self._threads = threads
         self.network.to(find_device(device))
 
     def _prepared(self, inputs: Any) -> Any:
-        if self.width:
+        if self.design["columns"]:
             return self.reader.apply(inputs)
         texts = Prepared.of(inputs, self.reader.lexicon.tokenizer, self.design["pair"])
         return texts._replace(looked=self.reader.look_up(texts.sentences.words))
@@ -68,6 +71,8 @@ class NetworkScorer(Scorer):
         """Each word's vector times the gradient of the score with respect to it."""
         if self.width:
             return super().evidence(inputs, directions)
+        if self.design["columns"]:
+            return self._bag_evidence(self._prepared(inputs), directions)
         texts = self._prepared(inputs)
         words, sums = list(texts.sentences.words), [defaultdict[str, float](float) for _ in directions]
         for rows in _batches(texts, np.arange(len(inputs))):
@@ -80,8 +85,20 @@ class NetworkScorer(Scorer):
                 sums[row][words[number]] += amount
         return [list(each.items()) for each in sums]
 
+    def _bag_evidence(self, matrix: Any, directions: np.ndarray) -> list[Evidence]:
+        """Each word's value times the gradient at the halfway point: at the text itself, units may be saturated."""
+        found: list[Evidence] = [[] for _ in directions]
+        for rows in _batches(matrix, np.arange(len(directions))):
+            x = dense_rows(matrix, rows, self.network.output.weight.device)
+            with torch.enable_grad(), torch_threads(self._threads):
+                half = (x / 2).requires_grad_()
+                self.network.scores(half).backward(tensor(directions[rows].astype(np.float32), x.device))
+            for row, amounts in zip(rows, (half.grad * x).cpu().numpy(), strict=True):  # type: ignore[operator]
+                found[row] = [(self.reader.words[column], float(amounts[column])) for column in amounts.nonzero()[0]]
+        return found
+
     def facts(self) -> dict[str, Any]:
-        words = {} if self.width else {"words": self.reader.lexicon.sizes["words"] - 1}
+        words = {} if self.width else {"words": self.design["columns"] or self.reader.lexicon.sizes["words"] - 1}
         return {"parameters": sum(each.numel() for each in self.network.parameters()), **words}
 
     def state(self) -> dict[str, Any]:
@@ -91,11 +108,11 @@ class NetworkScorer(Scorer):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "NetworkScorer":
         design = state["design"]
-        reader = Standardizer(**state["reader"]) if design["columns"] else Reader.from_state(state["reader"])
         if design["columns"]:
-            if any(np.shape(each) != (design["columns"],) for each in state["reader"].values()):
-                raise ValueError("its columns don't fit its network")
-        elif design["pooling"] not in ("max", "min", "mean", "sum"):
+            reader = column_reader(state["reader"], design["columns"], "words" in state["reader"])
+        elif design["pooling"] in ("max", "min", "mean", "sum"):
+            reader = Reader.from_state(state["reader"])
+        else:
             raise ValueError("its pooling is of no known kind")
         return cls(design, reader, rebuilt(lambda: _network(design, reader), state["weights"]))
 
@@ -105,7 +122,8 @@ class NetworkClassifierLearner(NetworkLearner):
         super().__init__(problem)
         settings, inputs, rows = self.settings, problem.inputs, problem.training_rows
         earlier: Any = problem.init and problem.init.scorer
-        columns = None if isinstance(inputs, Texts) else inputs.shape[1]
+        is_text = isinstance(inputs, Texts)
+        columns = earlier.design["columns"] if earlier else None if is_text else inputs.shape[1]
         shape = {name: settings[name] for name in ("model", "pair", *NETWORK_SHAPE)}
         shape["hidden"] = shape["hidden"] or [256 if settings["pair"] or settings["model"] == "mlp" else 0]
         if not earlier and not any(shape["hidden"]) and settings["model"] != "cnn" and settings["activation"] != "relu":
@@ -113,7 +131,7 @@ class NetworkClassifierLearner(NetworkLearner):
         self.design = (earlier.design if earlier else shape) | {name: settings[name] for name in _DROPOUTS}
         self.design |= {"outputs": problem.targets.outputs, "columns": columns}
         if self.design["input_dropout"] is None:  # dropping one of a few measurements would lose too much
-            self.design["input_dropout"] = 0.0 if columns else 0.3
+            self.design["input_dropout"] = 0.3 if is_text else 0.0
         self.reader: Any
         if columns:
             self.reader = earlier.reader if earlier else Standardizer.fit(inputs[:rows], settings["standardize"])
@@ -134,7 +152,9 @@ class NetworkClassifierLearner(NetworkLearner):
 
     def build(self) -> nn.Module:
         network = _network(self.design, self.reader)
-        if earlier := self.problem.init:
+        if (earlier := self.problem.init) and isinstance(earlier.scorer, AutoencoderScorer):
+            network.hidden.load_state_dict(earlier.scorer.network.hidden.state_dict())
+        elif earlier:
             weights = arrays(network.state_dict())
             for name, learned in arrays(earlier.scorer.network.state_dict()).items():
                 if name.startswith("output."):
@@ -147,7 +167,7 @@ class NetworkClassifierLearner(NetworkLearner):
         return network
 
     def batches(self, rows: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
-        if self.design["model"] != "lstm":
+        if self.settings["model"] != "lstm":
             return super().batches(rows, random)
         return batches_of_like_length(rows, self.inputs.lengths()[rows], self.batch_size, random)
 

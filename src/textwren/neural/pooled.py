@@ -12,9 +12,11 @@ from textwren.neural.embedder import Embedder, Looked, Reader
 from textwren.neural.encoders import Recurrent, Unchanged, Windows
 from textwren.neural.layers import Dropout, FeedForward, Layout
 from textwren.neural.runtime import tensor
+from textwren.text.bag_of_words import BagOfWords
 from textwren.text.pairs import split_pairs
 from textwren.text.tokenizer import Tokenizer
 from textwren.text.words import Sentences
+from textwren.training.columns import Standardizer
 
 MOST_TOKENS = 500_000
 
@@ -92,7 +94,7 @@ class TextNetwork(nn.Module):
 
 
 class MatrixNetwork(nn.Module):
-    """Takes rows that have been standardised."""
+    """Takes rows that have been standardised, or bags of words."""
 
     def __init__(self, design: dict[str, Any]) -> None:
         super().__init__()
@@ -101,5 +103,20 @@ class MatrixNetwork(nn.Module):
         self.output = nn.Linear(self.hidden.size, design["outputs"])
 
     def forward(self, matrix: Any, rows: np.ndarray) -> Tensor:
-        dense = matrix[rows] if isinstance(matrix, np.ndarray) else matrix[rows].toarray()
-        return self.output(self.hidden(self.input_dropout(tensor(dense.astype(np.float32), self.output.weight.device))))
+        return self.scores(dense_rows(matrix, rows, self.output.weight.device))
+
+    def scores(self, x: Tensor) -> Tensor:
+        return self.output(self.hidden(self.input_dropout(x)))
+
+
+def dense_rows(matrix: Any, rows: np.ndarray, device: torch.device) -> Tensor:
+    dense = matrix[rows] if isinstance(matrix, np.ndarray) else matrix[rows].toarray()
+    return tensor(dense.astype(np.float32, copy=False), device)
+
+
+def column_reader(state: dict[str, Any], columns: int, of_words: bool) -> Any:
+    """The saved maker of a network's matrix, from texts or from numbers."""
+    reader: Any = BagOfWords.from_state(state) if of_words else Standardizer(**state)
+    if ({(len(reader.words),)} if of_words else set(map(np.shape, state.values()))) != {(columns,)}:
+        raise ValueError("its columns don't fit its network")
+    return reader

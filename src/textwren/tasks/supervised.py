@@ -1,7 +1,7 @@
 """What `Classifier` and `Regressor` share: the course of training, and scoring on the threads."""
 
+import copy
 import os
-import zlib
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -17,11 +17,9 @@ from textwren.options.training import NETWORKS
 from textwren.progress import Listener
 from textwren.tasks import course
 from textwren.tasks.examples import Examples, as_examples
-from textwren.tasks.inputs import as_inputs, chunks, count, packed
 from textwren.tasks.model import Model
 from textwren.tasks.registry import LEARNERS, resolve
-from textwren.text.tokenizer import Tokenizer
-from textwren.threads import thread_count, thread_map
+from textwren.tasks.row_model import RowModel, joined_inputs
 from textwren.training.ensemble import EnsembleLearner
 from textwren.training.learner import Earlier, Learner, Problem, Scorer
 from textwren.training.targets import Targets
@@ -30,7 +28,7 @@ _EVIDENCE = 5
 _MOST_DOUBTS = 1000
 
 
-class Supervised(Model):
+class Supervised(RowModel):
     """A model that gives each text, or each row of a matrix, a label or a number."""
 
     _scorer: Scorer
@@ -77,7 +75,7 @@ class Supervised(Model):
         return parts
 
     def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:
-        inputs, size = _joined_inputs(parts), len(parts[0])
+        inputs, size = joined_inputs(parts), len(parts[0])
         self._check_against(parts, settings)
         weights = np.concatenate(list(map(_relative_weights, parts)))
         if not weights[:size].any():
@@ -89,10 +87,11 @@ class Supervised(Model):
         if earlier or settings["pair"] is None:
             settings["pair"] = earlier.takes_pairs_ if earlier else parts[0].pair
         self.takes_pairs_ = bool(settings["pair"])
-        targets = self._targets(parts, weights, earlier, listener)
+        labelled = earlier if earlier and earlier.task == self.task else None  # an autoencoder has no outputs to keep
+        targets = self._targets(parts, weights, labelled, listener)
         # Only the weights' proportions count, so that their unit can't act as a penalty.
         targets.weights /= targets.weights[:size][targets.weights[:size] > 0].mean()
-        init = Earlier(earlier._scorer, self._outputs_from(earlier)) if earlier else None
+        init = Earlier(earlier._scorer, self._outputs_from(labelled) if labelled else np.zeros(0)) if earlier else None
         problem = Problem(
             inputs, targets, size, settings, lambda s, rows: self._judge(s, targets[rows]), listener, init
         )
@@ -103,9 +102,6 @@ class Supervised(Model):
         if settings["pair"] and settings["model"] not in NETWORKS:
             make = partial(resolve("shallow.pairs.PairLearner"), make=make)
         return make(problem)
-
-    def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-        return _duplicates(problem.inputs, problem.settings["threads"]), problem.targets.strata()
 
     def _conclude(
         self, problem: Problem, outputs: list[Any], held: list[np.ndarray], distinct: float
@@ -148,29 +144,21 @@ class Supervised(Model):
         earlier = init if init is None or isinstance(init, Model) else load(init)
         if earlier is not None:
             earlier._check_fitted()
-            if earlier.task != self.task:
+            if earlier.task == "autoencoder" and model != "mlp":
+                raise OptionError("The --init model is an autoencoder, whose encoder is an mlp. Use --model mlp.")
+            if earlier.task not in (self.task, "autoencoder"):
                 raise OptionError(f"The --init model is a {earlier.task}, and a {self.task} can't go on from it.")
             if (kind := "ensemble" if "ensemble" in earlier._settings else earlier._settings["model"]) != model:
                 raise OptionError(f"The --init model is of the kind {kind}, and --model {model} can't go on from it.")
             if earlier._scorer.width != (None if isinstance(inputs, Texts) else inputs.shape[1]):
                 raise DataError("The --init model was trained on inputs of another kind or width.")
+            if model == "mlp" and earlier._scorer.design["columns"]:
+                for name in FOR_TEXTS:
+                    if getattr(self, name) is not None and name != "pair":
+                        raise OptionError(
+                            f"{flag(name)} isn't used with this --init model's bag of words. Leave it out."
+                        )
         return earlier
-
-    def _map(self, function: Callable[[Any], Any], values: Any) -> list[Any]:
-        """Apply a function of packed inputs to runs of them, on the threads if they are many."""
-        self._check_fitted()
-        inputs, width = values if isinstance(values, Texts) else as_inputs(values), self._scorer.width
-        if not count(inputs):
-            return []
-        given = None if isinstance(inputs, list | Texts) else inputs.shape[1]
-        if given != width:
-            kinds = [f"a matrix of {columns} columns" if columns else "texts" for columns in (width, given)]
-            raise DataError(f"This model was trained on {kinds[0]}, and was given {kinds[1]}.")
-        if width:
-            return [function(inputs[start : start + 4096]) for start in range(0, count(inputs), 4096)]
-        runs = chunks(inputs)
-        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
-        return list(thread_map(lambda run: function(packed(run)), runs, threads))
 
     def _apply(self, decode: Callable[[np.ndarray], np.ndarray], values: Any) -> Any:
         """`decode` of the raw scores, with a row for each input. A bare string gives its one row."""
@@ -219,6 +207,11 @@ class Supervised(Model):
     def _facts(self) -> dict[str, Any]:
         return {"pair": True} if self.takes_pairs_ else {}
 
+    def __sklearn_clone__(self) -> Self:
+        """scikit-learn's own way would make an untrained copy of a model that is given as an option."""
+        params = self.get_params().items()
+        return type(self)(**{name: each if isinstance(each, Model) else copy.deepcopy(each) for name, each in params})
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
@@ -235,24 +228,3 @@ class Supervised(Model):
 def _relative_weights(part: Examples) -> np.ndarray:
     """At most 1, so that weights in any unit fit 32-bit floats."""
     return np.ones(len(part)) if part.weights is None else part.weights / (part.weights.max() or 1)
-
-
-def _joined_inputs(parts: list[Examples]) -> Any:
-    inputs = [part.texts for part in parts]
-    if len({None if isinstance(each, Texts) else each.shape[1] for each in inputs}) > 1:
-        raise DataError("The dev inputs must be of the same kind and width as the training inputs.")
-    if len(inputs) == 1 or isinstance(inputs[0], Texts):
-        return inputs[0] if len(inputs) == 1 else Texts.join(inputs)
-    from scipy import sparse
-
-    stacked = sparse.vstack(list(map(sparse.csr_array, inputs)), format="csr")
-    return stacked.toarray() if isinstance(inputs[0], np.ndarray) else stacked
-
-
-def _duplicates(inputs: Any, threads: int) -> np.ndarray:
-    """A number for each row, the same for duplicates. Letter case and spacing don't tell texts apart."""
-    if isinstance(inputs, Texts):
-        return np.concatenate(list(thread_map(Tokenizer().fingerprints, chunks(inputs), threads)))
-    if isinstance(inputs, np.ndarray):
-        return np.array([zlib.crc32(row.tobytes()) for row in inputs])
-    return inputs @ np.random.default_rng(0).random(inputs.shape[1])
