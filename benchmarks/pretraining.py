@@ -40,8 +40,6 @@ def vector_systems(texts, threads):
     tables.progress(f"{vectors!r}: {seconds:.0f} s")
     return {
         "`mlp` with the vectors": lambda seed: {"model": "mlp", "vectors": vectors},
-        "`cnn` with the vectors": lambda seed: {"model": "cnn", "vectors": vectors},
-        "`cnn`": lambda seed: {"model": "cnn"},
     }
 
 
@@ -60,6 +58,7 @@ def main():
     parser.add_argument("--data", type=Path, default=public_sets.DEFAULT, help="the folder that holds the sets")
     parser.add_argument("--split", choices=("dev", "test"), default="dev", help="default: %(default)s")
     parser.add_argument("--only", choices=PRETRAINING, help="default: both")
+    parser.add_argument("--no-baselines", action="store_true", help="leave out the plain `mlp` and `linear`")
     parser.add_argument("--seeds", type=int, default=5, help="default: %(default)s")
     parser.add_argument("--threads", type=int, default=THREADS, help="default: %(default)s")
     parser.add_argument("--rows", type=int, help="pretrain on only this many reviews, to try the program out")
@@ -72,7 +71,7 @@ def main():
     texts = random.Random(0).sample(split.train.texts, options.rows or len(split.train.texts))
     for name in [options.only] if options.only else PRETRAINING:
         systems |= PRETRAINING[name](texts, options.threads)
-    for name, settings in (systems | PLAIN).items():
+    for name, settings in (systems | ({} if options.no_baselines else PLAIN)).items():
         accuracies = []
         for seed in range(options.seeds):
             labelled, scored = draw(split, options.split, seed)

@@ -1,19 +1,22 @@
-"""fastText's `.bin` models: versions 11 and 12, and the older layout that has no magic number."""
+"""fastText's `.bin` and quantised `.ftz` models: versions 11 and 12, and the older layout that has no magic number."""
 
-import io
+import mmap
+import os
 import struct
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from textwren.data import Texts, frozen, release
 from textwren.errors import DataError
-from textwren.formats.streams import BLOCK_BYTES
+from textwren.formats.streams import StrPath, display_name, open_bytes
 from textwren.kernel.compile import kernel
 
 MAGIC = struct.pack("<i", 793712314)
 SETTINGS = "<12id"
-SUPERVISED = 3
-END_OF_LINE = b"</s>"
+SUPERVISED, LONGEST_NGRAM = 3, 64
+LOSSES = {1: "hierarchical softmax", 2: "negative sampling", 3: "softmax", 4: "one-vs-all"}
+_CENTROIDS, _ENTRY_TAIL, _BLOCK_VALUES = 256, 10, 1 << 20
 
 
 class Settings(NamedTuple):
@@ -34,140 +37,162 @@ class Settings(NamedTuple):
     sampling: float
 
     def is_plausible(self) -> bool:
-        return self.dimension > 0 and 1 <= self.loss <= 4 and 1 <= self.model <= 3 and self.buckets >= 0
+        return self.dimension > 0 and self.loss in LOSSES and 1 <= self.model <= 3 and self.buckets >= 0
 
 
-class Fields:
-    """Reads one field after another. Memory grows with the bytes that arrive, never with a size that a file claims."""
+class Quantised(NamedTuple):
+    """A row is cut into pieces, and each piece is the number of a centroid. Rows may have their lengths apart."""
 
-    def __init__(self, stream: io.BufferedReader, name: str) -> None:
-        self.stream, self.name = stream, name
+    codes: np.ndarray
+    centroids: list[np.ndarray]
+    lengths: Any
+    shape: tuple[int, int]
+
+    def rows(self, start: int, stop: int) -> np.ndarray:
+        rows = np.hstack([each[self.codes[start:stop, piece]] for piece, each in enumerate(self.centroids)])
+        return rows if self.lengths is None else rows * self.lengths.rows(start, stop)
+
+
+def rows_of(matrix: Any, start: int = 0, stop: int | None = None, times: np.ndarray | None = None) -> np.ndarray:
+    """A copy of some rows of either kind of matrix, perhaps multiplied by another, made a block at a time."""
+    stop, width = matrix.shape[0] if stop is None else stop, matrix.shape[1]
+    out, step = (
+        np.empty((stop - start, width if times is None else times.shape[1]), np.float32),
+        1 + _BLOCK_VALUES // width,
+    )
+    for first in range(start, stop, step):
+        last = min(first + step, stop)
+        block = matrix.rows(first, last) if isinstance(matrix, Quantised) else matrix[first:last]
+        out[first - start : last - start] = block if times is None else np.require(block, requirements="A") @ times
+        if (first - start) // step % 16 == 15 or last == stop:
+            release(block)
+    return out
+
+
+class FastTextFile(NamedTuple):
+    settings: Settings
+    is_versioned: bool
+    words: Texts
+    """Any bytes: fastText doesn't ask for UTF-8."""
+    labels: list[bytes]
+    label_counts: list[int]
+    kept: np.ndarray | None
+    """Of a pruned model, pairs of a bucket and its row after the words' rows."""
+    inputs: Any
+    outputs: Any
+
+
+class _Cursor:
+    def __init__(self, data: Any, name: str) -> None:
+        self.bytes, self.name, self.at = np.frombuffer(data, np.uint8), name, 0
 
     def damaged(self, reason: str) -> DataError:
         return DataError(f"{self.name} is cut short or damaged: {reason}. Copy or download it again.")
 
-    def take(self, size: int, part: str) -> bytearray:
-        data = bytearray()
-        while len(data) < size:
-            block = self.stream.read(min(size - len(data), BLOCK_BYTES))
-            if not block:
-                raise self.damaged(f"it ends inside {part}")
-            data += block
-        return data
-
-    def skip(self, size: int, part: str) -> None:
-        for start in range(0, size, BLOCK_BYTES):
-            self.take(min(size - start, BLOCK_BYTES), part)
+    def array(self, kind: str, shape: tuple[int, ...], part: str) -> np.ndarray:
+        size = np.dtype(kind).itemsize * shape[0] * (shape[1] if len(shape) > 1 else 1)
+        if min(shape) < 0 or size > len(self.bytes) - self.at or max(shape) > 2**40:
+            raise self.damaged(f"it ends inside {part}")
+        self.at += size
+        return self.bytes[self.at - size : self.at].view(kind).reshape(shape)
 
     def unpack(self, layout: str, part: str) -> tuple[Any, ...]:
-        return struct.unpack(layout, self.take(struct.calcsize(layout), part))
-
-    def until(self, mark: bytes, part: str) -> bytes:
-        """The bytes before `mark`, which is read too."""
-        data = bytearray()
-        while (byte := self.stream.read(1)) != mark:
-            if not byte:
-                raise self.damaged(f"it ends inside {part}")
-            data += byte
-        return bytes(data)
+        return struct.unpack(layout, self.array("u1", (struct.calcsize(layout),), part).tobytes())
 
 
-def is_fasttext(head: bytes) -> bool:
+def is_fasttext(path: StrPath) -> bool:
+    with open_bytes(path) as stream:
+        head = stream.read(struct.calcsize(SETTINGS))
     if head.startswith(MAGIC):
         return True
     # The old layout starts with the settings, whose small numbers no text has.
     return len(head) >= struct.calcsize(SETTINGS) and Settings(*struct.unpack_from(SETTINGS, head)).is_plausible()
 
 
-def read_word_vectors(fields: Fields) -> tuple[list[bytes], np.ndarray]:
-    """The vocabulary without its labels, and for each word the mean of its own row and its subwords' rows."""
-    versioned, settings = read_settings(fields)
-    words = read_vocabulary(fields, versioned)
-    if versioned and fields.unpack("<?", "the input matrix")[0]:
-        raise DataError(
-            f"{fields.name} is a quantised fastText model (.ftz), whose word vectors can't be read. "
-            "Give the .bin or .vec file that it was made from."
+def read_fasttext(path: StrPath) -> FastTextFile:
+    """Unless the file is compressed, its matrices are mapped and not read."""
+    with open_bytes(path) as stream:
+        is_plain = os.path.isfile(path) and stream.seekable()
+        file = _Cursor(
+            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_plain else stream.read(), display_name(path)
         )
-    shape = fields.unpack("<2q", "the input matrix")
-    if shape != (len(words) + settings.buckets, settings.dimension):
-        raise fields.damaged("its input matrix doesn't fit its vocabulary and settings")
-    table = np.frombuffer(fields.take(4 * shape[0] * shape[1], "the input matrix"), "<f4").reshape(shape)
+    is_versioned, settings = _settings(file)
+    size, count, label_count, _ = file.unpack("<3iq", "the vocabulary")
+    if count < 1 or label_count < 0 or size != count + label_count or size * _ENTRY_TAIL > len(file.bytes):
+        raise file.damaged("its counts of words and labels don't add up")
+    pruned = file.unpack("<q", "the vocabulary")[0] if is_versioned else -1
+    letters, offsets, tails, length = _entries(frozen(file.bytes[file.at :]), size)
+    file.array("u1", (length,), "the vocabulary")
+    if (tails[:, -1] != (np.arange(size) >= count)).any():
+        raise file.damaged("an entry of its vocabulary is of the wrong kind")
+    labels = [letters[start:end].tobytes() for start, end in zip(offsets[count:], offsets[count + 1 :], strict=False)]
+    label_counts = np.ascontiguousarray(tails[count:, 1:-1]).view("<i8").ravel().tolist()
+    kept = file.array("<i4", (pruned, 2), "the vocabulary").copy() if pruned >= 0 else None
 
-    # The output matrix isn't needed, but a file without it is a broken copy.
-    rows, columns = fields.unpack("<x2q" if versioned else "<2q", "the output matrix")
-    fields.skip(4 * rows * columns, "the output matrix")
+    is_quantised = is_versioned and file.unpack("<?", "the input matrix")[0]
+    inputs = _matrix(file, is_quantised, "the input matrix")
+    outputs = _matrix(
+        file, is_versioned and file.unpack("<?", "the output matrix")[0] and is_quantised, "the output matrix"
+    )
+    fits = inputs.shape == (count + (settings.buckets if kept is None else pruned), settings.dimension)
+    if not fits or outputs.shape != (label_count if settings.model == SUPERVISED else count, settings.dimension):
+        raise file.damaged("its matrices don't fit its vocabulary and settings")
+    if kept is not None and settings.buckets > 1 << 28:
+        raise file.damaged("it has an impossible number of buckets")
+    if kept is not None and not ((kept >= 0) & (kept < [settings.buckets, pruned])).all():
+        raise file.damaged("its pruned n-grams don't fit its matrix")
+    words = Texts(frozen(letters), offsets[: count + 1])
+    return FastTextFile(settings, is_versioned, words, labels, label_counts, kept, inputs, outputs)
 
-    # The end-of-line word has no subwords, except in the old layout.
-    marked = [b"" if versioned and word == END_OF_LINE else b"<" + word + b">" for word in words]
-    offsets = np.cumsum([0, *map(len, marked)], dtype=np.int64)
-    letters = np.frombuffer(b"".join(marked), np.int8)
-    vectors = table[: len(words)].copy()
-    if settings.buckets and settings.longest > 0:
-        average_subwords(letters, offsets, settings.shortest, settings.longest, table[len(words) :], vectors)
-    return words, vectors
 
-
-def read_settings(fields: Fields) -> tuple[bool, Settings]:
+def _settings(file: _Cursor) -> tuple[bool, Settings]:
     """Whether the file has a version, and its settings."""
-    start, version = fields.take(4, "the header"), None
-    if start == MAGIC:
-        (version,) = fields.unpack("<i", "the header")
-        if version not in (11, 12):
-            raise DataError(
-                f"{fields.name} is a fastText model of version {version}, but only 11 and 12 can be read. "
-                "Give its .vec file instead."
-            )
-        start = bytearray()
-    start += fields.take(struct.calcsize(SETTINGS) - len(start), "the header")
-    settings = Settings(*struct.unpack(SETTINGS, start))
+    version = file.unpack("<4xi", "the header")[0] if file.bytes[:4].tobytes() == MAGIC else None
+    if version not in (None, 11, 12):
+        raise DataError(f"{file.name} is a fastText model of version {version}, but only 11 and 12 can be read.")
+    settings = Settings(*file.unpack(SETTINGS, "the header"))
     if not settings.is_plausible():
-        raise fields.damaged("its settings are impossible")
+        raise file.damaged("its settings are impossible")
+    if max(settings.longest, abs(settings.shortest), settings.word_ngrams) > LONGEST_NGRAM:
+        raise DataError(f"{file.name} has n-grams longer than the limit of {LONGEST_NGRAM}, or is damaged.")
     if settings.model == SUPERVISED and version != 12:
-        # Older classifiers store subword lengths that they never used.
-        settings = settings._replace(longest=0)
+        settings = settings._replace(longest=0)  # older classifiers store subword lengths that they never used
     return version is not None, settings
 
 
-def read_vocabulary(fields: Fields, versioned: bool) -> list[bytes]:
-    part = "the vocabulary"
-    size, word_count, label_count, _ = fields.unpack("<3iq", part)
-    if word_count < 1 or label_count < 0 or size != word_count + label_count:
-        raise fields.damaged("its counts of words and labels don't add up")
-    pruned = fields.unpack("<q", part)[0] if versioned else 0
-    entries = []
-    for index in range(size):
-        entries.append(fields.until(b"\0", part))
-        _, kind = fields.unpack("<qb", part)
-        if kind != (index >= word_count):
-            raise fields.damaged(f"entry {index + 1} of its vocabulary is of the wrong kind")
-    fields.skip(8 * pruned, part)  # only a quantised model is pruned; the others store -1
-    return entries[:word_count]
-
-
 @kernel
-def average_subwords(
-    letters: np.ndarray, offsets: np.ndarray, shortest: int, longest: int, buckets: np.ndarray, vectors: np.ndarray
-) -> None:
-    """Replace each word's row in `vectors` by its mean with the rows in `buckets` of its character n-grams."""
-    for word in range(len(vectors)):
-        first, last, count = offsets[word], offsets[word + 1], 1
-        for start in range(first, last):
-            if letters[start] & 0xC0 == 0x80:  # inside a UTF-8 character
-                continue
-            code, length = 2166136261, 0
-            for at in range(start, last):
-                # FNV-1a, but on signed bytes, as fastText has it.
-                code = ((code ^ letters[at]) * 16777619) & 0xFFFFFFFF
-                if at + 1 < last and letters[at + 1] & 0xC0 == 0x80:
-                    continue
-                length += 1
-                lone_bracket = length == 1 and (start == first or at + 1 == last)
-                if length >= shortest and not lone_bracket:
-                    row = code % len(buckets)
-                    for column in range(vectors.shape[1]):
-                        vectors[word, column] += buckets[row, column]
-                    count += 1
-                if length == longest:
-                    break
-        for column in range(vectors.shape[1]):
-            vectors[word, column] /= count
+def _entries(data: np.ndarray, count: int) -> Any:
+    """Their spellings and offsets; what follows each (a zero, a count and a kind); and the bytes that they take."""
+    offsets, tails, at = np.zeros(count + 1, np.int64), np.zeros((count, _ENTRY_TAIL), np.uint8), 0
+    for entry in range(count):
+        while at < len(data) and data[at]:
+            at += 1
+        offsets[entry + 1] = at - entry * _ENTRY_TAIL
+        at += _ENTRY_TAIL
+    letters = np.empty(offsets[-1] * (at <= len(data)), np.uint8)
+    for entry in range(count * (at <= len(data))):
+        for place in range(offsets[entry], offsets[entry + 1]):
+            letters[place] = data[place + entry * _ENTRY_TAIL]
+        for place in range(_ENTRY_TAIL):
+            tails[entry, place] = data[offsets[entry + 1] + entry * _ENTRY_TAIL + place]
+    return letters, offsets, tails, at
+
+
+def _matrix(file: _Cursor, is_quantised: bool, part: str) -> Any:
+    if not is_quantised:
+        return file.array("<f4", file.unpack("<2q", part), part)
+    has_lengths, rows, columns, size = file.unpack("<?2qi", part)
+    matrix = _quantised(file, file.array("u1", (size,), part), rows, columns, part)
+    return (
+        matrix._replace(lengths=_quantised(file, file.array("u1", (rows,), part), rows, 1, part))
+        if has_lengths
+        else matrix
+    )
+
+
+def _quantised(file: _Cursor, codes: np.ndarray, rows: int, columns: int, part: str) -> Quantised:
+    width, pieces, size, last = file.unpack("<4i", part)
+    if min(pieces, size, last) < 1 or not width == columns == (pieces - 1) * size + last or len(codes) != rows * pieces:
+        raise file.damaged(f"the codes of {part} don't fit it")
+    centroids = [file.array("<f4", (_CENTROIDS, size if piece < pieces - 1 else last), part) for piece in range(pieces)]
+    return Quantised(codes.reshape(rows, pieces), centroids, None, (rows, columns))

@@ -1,4 +1,4 @@
-"""Word-vector files: word2vec's text and binary, GloVe, and fastText's `.vec` and `.bin`, told apart by content."""
+"""Word-vector files: word2vec's text and binary, GloVe, and fastText's `.vec`, told apart by content."""
 
 import codecs
 import io
@@ -9,7 +9,6 @@ from statistics import mode
 import numpy as np
 
 from textwren.errors import DataError
-from textwren.formats.fasttext_binary import Fields, is_fasttext, read_word_vectors
 from textwren.formats.streams import (
     BLOCK_BYTES,
     Rewound,
@@ -35,12 +34,13 @@ def read_vectors(path: StrPath, encoding: str = "utf-8") -> tuple[list[str], np.
     with open_bytes(path) as opened:
         head = opened.read(BLOCK_BYTES)
         stream: io.BufferedReader = io.BufferedReader(Rewound(head, opened), BLOCK_BYTES)
-        if is_fasttext(head):
-            words, matrix = read_word_vectors(Fields(stream, name))
-        elif is_word2vec_binary(head):
-            words, matrix = read_word2vec_binary(Fields(stream, name))
-        else:
+        if not is_word2vec_binary(head):
             return read_text(stream, name, encoding)
+        words, matrix = read_word2vec_binary(stream, name)
+    return checked(words, matrix, name, encoding)
+
+
+def checked(words: list[bytes], matrix: np.ndarray, name: str, encoding: str) -> tuple[list[str], np.ndarray]:
     # These programs cut long words in the middle of a character. Escapes keep such keys distinct.
     keys = [word.decode(encoding, "surrogateescape") for word in words]
     finite = np.isfinite(matrix.sum(axis=1, dtype=np.float64))
@@ -58,7 +58,7 @@ def is_vectors(path: StrPath) -> bool:
         head = stream.read(1 << 17)
     lines = head.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").decode("latin-1").lstrip("\xff\xfe \r\n")
     first = re.split("[\r\n]", lines, maxsplit=1)[0]
-    return is_fasttext(head) or bool(HEADER.fullmatch(first)) or count_numbers(FIELD.findall(first)) >= 2
+    return bool(HEADER.fullmatch(first)) or count_numbers(FIELD.findall(first)) >= 2
 
 
 def is_word2vec_binary(head: bytes) -> bool:
@@ -73,18 +73,26 @@ def is_word2vec_binary(head: bytes) -> bool:
     return re.search(rb"[^\t\r\n -~]", rest.partition(b" ")[2][:4096]) is not None
 
 
-def read_word2vec_binary(fields: Fields) -> tuple[list[bytes], np.ndarray]:
-    count, dimension = map(int, fields.until(b"\n", "the header").split())
-    if not count:
-        raise fields.damaged("its header promises no vectors")
-    words, values = [], bytearray()
+def read_word2vec_binary(stream: io.BufferedReader, name: str) -> tuple[list[bytes], np.ndarray]:
+    """Memory grows with the bytes that arrive, never with a size that the file claims."""
+
+    def damaged(reason: str) -> DataError:
+        return DataError(f"{name} is cut short or damaged: {reason}. Copy or download it again.")
+
+    count, dimension = map(int, stream.readline().split())
+    if not count or not dimension:
+        raise damaged("its header promises no vectors")
+    words, values, data, at = [], bytearray(), b"", 0
     for number in range(1, count + 1):
-        part = f"vector {number} of {count}"
-        # Some writers end each vector with a line break.
-        words.append(fields.until(b" ", part).lstrip(b"\n"))
-        values += fields.take(4 * dimension, part)
-    if fields.stream.read(BLOCK_BYTES).strip():
-        raise fields.damaged(f"it goes on after the {count} vectors that its header promises")
+        while (space := data.find(b" ", at)) < 0 or len(data) <= space + 4 * dimension:
+            if not (more := stream.read(max(BLOCK_BYTES, len(data) - at))):
+                raise damaged(f"it ends inside vector {number} of {count}")
+            data, at = data[at:] + more, 0
+        words.append(data[at:space].lstrip(b"\n"))  # some writers end each vector with a line break
+        at = space + 1 + 4 * dimension
+        values += data[space + 1 : at]
+    if (data[at:] + stream.read(BLOCK_BYTES)).strip():
+        raise damaged(f"it goes on after the {count} vectors that its header promises")
     return words, np.frombuffer(values, "<f4").reshape(count, dimension)
 
 

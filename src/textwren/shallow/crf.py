@@ -10,16 +10,16 @@ from textwren.data import cuts, frozen, offsets_of
 from textwren.kernel.compile import helper, kernel
 from textwren.kernel.hashing import STEP, mix
 from textwren.kernel.lanes import LANES, load, prefetch, spread, store
+from textwren.kernel.rows import add_row
 from textwren.structure.chain import sentence_loss, workspace
 from textwren.text.templates import check_templates, default_templates, feature_keys, of_word_alone, word_columns
 from textwren.text.tokenizer import Tokenizer
-from textwren.text.vocabulary import Vocabulary, check_slots, find_all
-from textwren.text.words import Sentences
+from textwren.text.vocabulary import Vocabulary, check_slots, find
 from textwren.training.learner import Problem
 from textwren.training.loop import EpochLearner, Run
 from textwren.training.tagging import Marked, TagScorer
 
-_MOST_WEIGHTS = 1 << 26
+_MOST_WEIGHTS, _BLOCK_WORDS = 1 << 26, 128
 _NEGLIGIBLE_ERROR, _NEGLIGIBLE_WEIGHT = 1e-3, 0.02
 _LARGEST = np.iinfo(np.int16).max
 
@@ -47,6 +47,22 @@ def _scores(features: np.ndarray, weights: np.ndarray, unit: float) -> np.ndarra
     scores = np.empty((len(features), weights.shape[1]), np.float32)
     _add_rows(features, weights, unit, scores)
     return scores
+
+
+@kernel
+def _add_scores(offsets: Any, numbers: Any, marks: Any, columns: Any, templates: Any, model: Any, out: Any) -> None:
+    """From words to scores, a few sentences at a time, so that their keys and features never leave the cache."""
+    slots, weights, unit = model
+    first = 0
+    for stop in range(1, len(offsets)):
+        if offsets[stop] - offsets[first] < _BLOCK_WORDS and stop < len(offsets) - 1:
+            continue
+        start, end = offsets[first], offsets[stop]
+        keys = feature_keys(offsets[first : stop + 1] - start, numbers[start:end], marks[start:end], columns, templates)
+        features, first = np.empty(keys.shape, np.uint32), stop
+        find(slots, keys.reshape(-1), features.reshape(-1), np.int64(0), keys.size)
+        scores = _scores(features, weights, unit)
+        add_row(out, start * out.shape[1], scores, np.int64(0), scores.size, 1)
 
 
 @kernel
@@ -128,18 +144,25 @@ class FeatureScorer(TagScorer):
         sentences, marks = marked
         columns, count = word_columns(sentences, self._tokenizer), len(sentences.words)
 
-        def total(sentences: Sentences, marks: np.ndarray, templates: np.ndarray) -> np.ndarray:
-            features = find_all(self._slots, feature_keys(sentences, marks, columns, templates))
-            return _scores(features, self._weights, self._unit)
+        def total(offsets: np.ndarray, numbers: np.ndarray, marks: np.ndarray, templates: Any, out: np.ndarray) -> Any:
+            _add_scores(
+                offsets, numbers, marks, columns, frozen(templates), (self._slots, self._weights, self._unit), out
+            )
+            return out
 
         if count < 100:
-            return total(sentences, marks, self._state["templates"])[:, : self._size]
-        # What depends on the word alone is added up once for each distinct word.
-        distinct = Sentences(np.array([0, count]), np.arange(count, dtype=np.int32), sentences.words)
-        alone = total(distinct, np.zeros((count, 0), np.uint8), self._alone)
-        scores = total(sentences, marks, self._in_context)
-        scores += alone.take(sentences.numbers, axis=0)
-        return scores[:, : self._size]
+            templates, scores = self._state["templates"], np.zeros((len(marks), self._weights.shape[1]), np.float32)
+        else:  # what depends on the word alone is added up once for each distinct word
+            each, alone = np.arange(count, dtype=np.int32), np.zeros((count, self._weights.shape[1]), np.float32)
+            total(
+                np.append(np.arange(0, count, _BLOCK_WORDS), count),
+                each,
+                np.zeros((count, 0), np.uint8),
+                self._alone,
+                alone,
+            )
+            templates, scores = self._in_context, alone.take(sentences.numbers, axis=0)
+        return total(sentences.offsets, sentences.numbers, marks, templates, scores)[:, : self._size]
 
 
 class FeatureLearner(EpochLearner):
@@ -154,7 +177,9 @@ class FeatureLearner(EpochLearner):
         self.features = np.empty((len(self.tags), len(self.templates)), np.uint32)
         for start, stop in cuts(self.offsets, 1 << 14):
             part, places = marked.take(np.arange(start, stop))
-            keys = feature_keys(part.sentences, part.marks, columns, self.templates)
+            keys = feature_keys(
+                part.sentences.offsets, part.sentences.numbers, part.marks, columns, frozen(self.templates)
+            )
             self.features[places] = vocabulary.add(keys.ravel()).reshape(keys.shape)
         # The commonest come first, to share cache lines. With very many tags, there is no room for the rarest.
         counts = np.bincount(self.features[: self.offsets[problem.training_rows]].ravel(), minlength=vocabulary.size)
@@ -216,9 +241,11 @@ class _FeatureRun(Run):
         learner, weights = self.learner, self.model["means"]
         sizes = np.maximum(weights.max(axis=1), -weights.min(axis=1))
         kept, unit = np.flatnonzero(sizes > _NEGLIGIBLE_WEIGHT), float(sizes.max() or 1) / _LARGEST
+        vocabulary = Vocabulary(2 * len(kept))  # half of all lookups miss, and those end sooner in a sparse table
+        vocabulary.add(learner.keys[kept - 1])
         return FeatureScorer({
             "kind": "tag-features", "tokenizer": learner.tokenizer.state(),
             "lists": learner.problem.inputs.marks.shape[1], "templates": learner.templates, "unit": unit,
-            "slots": Vocabulary.of(learner.keys[kept - 1]).slots, "transitions": self.model["transitions"],
+            "slots": vocabulary.slots, "transitions": self.model["transitions"],
             "weights": np.rint(weights[np.append(0, kept)] / unit).astype(np.int16),
         })  # fmt: skip

@@ -168,11 +168,14 @@ def _path_chances(scores: Any, offsets: Any, path: Any, links: Any, chances: Any
 
 
 class Chain:
-    """Decodes scores that have a row for each word and at least a column for each tag."""
+    """Decodes scores that have a row for each word and at least a column for each tag.
 
-    def __init__(self, transitions: np.ndarray) -> None:
+    `leaning` is added to the transitions in choosing a path, and not in working out probabilities.
+    """
+
+    def __init__(self, transitions: np.ndarray, leaning: Any = 0) -> None:
         self._links = np.exp(transitions, dtype=np.float64)
-        self._padded = frozen(np.pad(transitions.astype(np.float32), [(0, 0), (0, LANES)]))
+        self._padded = frozen(np.pad((transitions + leaning).astype(np.float32), [(0, 0), (0, LANES)]))
 
     def best_paths(self, scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         path = np.empty(len(scores), np.int32)

@@ -8,7 +8,8 @@ from typing import Any
 from textwren.errors import ModelFileError, OptionError, TextwrenError
 from textwren.formats.model_file import damaged, is_model_file, read_model
 from textwren.formats.streams import StrPath, extensions
-from textwren.options.declare import settle
+from textwren.options.declare import flag, settle
+from textwren.options.language import PreparationOptions
 from textwren.options.training import RunOptions
 from textwren.progress import Listener
 from textwren.tasks.registry import TASKS, resolve
@@ -16,20 +17,40 @@ from textwren.tasks.registry import TASKS, resolve
 
 def load(
     path: StrPath, *, threads: int | None = None, device: str | None = None, encoding: str = "utf-8",
-    memory: Any = None, listener: Listener | None = None,
+    memory: Any = None, listener: Listener | None = None, sentencepiece: StrPath | None = None,
+    normalize: str | None = None, allow_unknown: bool = False,
 ) -> Any:  # fmt: skip
-    """Open a `.wren`, ARPA or word-vector file.
+    """Open a `.wren`, fastText, KenLM, ARPA or word-vector file.
 
     A `.wren` file's weights are mapped, not copied, and nothing in it is run as code. `memory` is for reading ARPA.
+    The last three are for language models: see `PreparationOptions`.
     """
     settle(RunOptions(threads=threads, device=device))
+    steps = settle(PreparationOptions(sentencepiece=sentencepiece, normalize=normalize, allow_unknown=allow_unknown))
+    model = _open(path, threads, device, encoding, memory, listener)
+    if not (asked := [name for name, value in steps.items() if value not in (None, False)]):
+        return model
+    if model.task != "lm":
+        raise OptionError(f"{flag(asked[0])} is for language models, and {path} holds another kind. Leave it out.")
+    return resolve("tasks.language_files.prepared")(model, **steps)
+
+
+def _open(
+    path: StrPath, threads: int | None, device: str | None, encoding: str, memory: Any, listener: Listener | None
+) -> Any:
     if os.path.isfile(path) and not is_model_file(path):
         from textwren.formats.arpa import is_arpa
+        from textwren.formats.fasttext_binary import is_fasttext
+        from textwren.formats.kenlm_binary import is_kenlm
 
+        if is_kenlm(path):
+            return resolve("tasks.language_files.load_kenlm")(path, threads).set_params(device=device)
         if extensions(path)[0] == ".arpa" or is_arpa(path, encoding):
             from textwren.tasks.language_files import load_arpa
 
             return load_arpa(path, threads, encoding, memory, listener or Listener()).set_params(device=device)
+        if is_fasttext(path):
+            return _load_fasttext(path, encoding).set_params(threads=threads, device=device)
         from textwren.formats.vectors import is_vectors
 
         if is_vectors(path):
@@ -48,6 +69,19 @@ def load(
         raise
     except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path, error if type(error) is ValueError else "its parts don't fit together") from error
+
+
+def _load_fasttext(path: StrPath, encoding: str) -> Any:
+    from textwren.formats.fasttext_binary import SUPERVISED, read_fasttext
+
+    try:
+        if (file := read_fasttext(path)).settings.model == SUPERVISED:
+            return resolve(TASKS["fasttext"]).of(file)
+        return resolve(TASKS["vectors"])._around(resolve("training.word_table.read_word_table")(path, encoding), "fasttext")
+    except TextwrenError as error:
+        raise ModelFileError(str(error)) from None
+    except ValueError as error:
+        raise damaged(path, error) from error
 
 
 def as_word_vectors(model: Any) -> Any:

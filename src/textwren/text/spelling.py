@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from textwren.data import Texts, offsets_of
+from textwren.text.fasttext_hashing import FastTextSpeller
 from textwren.text.features import Extractor
 from textwren.text.ngrams import ORDER_BITS
 from textwren.text.tokenizer import Tokenizer
@@ -45,6 +46,9 @@ class Speller:
     def state(self) -> dict[str, Any]:
         return {"extractor": self._extractor.state(), "slots": self._slots, "size": self.size}
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Speller":
-        return cls(Extractor.from_state(state["extractor"]), state["slots"], state["size"])
+
+def speller_from(state: dict[str, Any]) -> Any:
+    """Ours, or that of a fastText model."""
+    if "extractor" not in state:
+        return FastTextSpeller(**state)
+    return Speller(Extractor.from_state(state["extractor"]), state["slots"], state["size"])

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from textwren.data import frozen
 from textwren.kernel.compile import kernel
 from textwren.kernel.hashing import STEP, mix
 from textwren.text.lexicon import TRAITS, entry_keys
@@ -47,7 +46,9 @@ def check_templates(templates: np.ndarray) -> None:
 
 
 @kernel
-def _keys(offsets: np.ndarray, numbers: np.ndarray, columns: Any, marks: Any, templates: Any, keys: Any) -> None:
+def feature_keys(offsets: np.ndarray, numbers: np.ndarray, marks: Any, columns: Any, templates: Any) -> np.ndarray:
+    """A row for each word, with a key for each template."""
+    keys = np.empty((len(numbers), len(templates)), np.uint64)
     # The words' columns are laid out with empty rows between sentences, so that no template tests for an edge.
     laid = np.zeros((len(numbers) + _REACH * len(offsets), MARKS + 1), np.uint64)
     places = np.empty(len(numbers), np.int64)
@@ -77,6 +78,7 @@ def _keys(offsets: np.ndarray, numbers: np.ndarray, columns: Any, marks: Any, te
                 + flat[at + reads[template, 2]]
             )
             row[template] = mix(key + salts[template]) | KEY_MARK
+    return keys
 
 
 def word_columns(sentences: Sentences, tokenizer: Tokenizer) -> np.ndarray:
@@ -89,10 +91,3 @@ def word_columns(sentences: Sentences, tokenizer: Tokenizer) -> np.ndarray:
         entries.characters[entries.offsets[1:] - 1],
     )
     return columns
-
-
-def feature_keys(sentences: Sentences, marks: np.ndarray, columns: np.ndarray, templates: np.ndarray) -> np.ndarray:
-    """A row for each word, with a key for each template."""
-    keys = np.empty((len(sentences.numbers), len(templates)), np.uint64)
-    _keys(sentences.offsets, sentences.numbers, columns, marks, frozen(templates), keys)
-    return keys

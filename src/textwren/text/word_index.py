@@ -6,7 +6,7 @@ import numpy as np
 
 from textwren.data import Texts, offsets_of, ranges
 from textwren.text.lexicon import entry_keys
-from textwren.text.spelling import Speller
+from textwren.text.spelling import speller_from
 from textwren.text.tokenizer import Tokenizer
 from textwren.text.vocabulary import Vocabulary
 from textwren.text.words import exact_keys
@@ -24,7 +24,7 @@ class WordIndex:
 
     def __init__(self, state: dict[str, Any], tokenizer: Tokenizer, table_rows: int) -> None:
         self._vocabulary, self._rows, self._tokenizer = Vocabulary.of(state["keys"]), state["rows"], tokenizer
-        self._speller = state.get("speller") and Speller.from_state(state["speller"])
+        self._speller = state.get("speller") and speller_from(state["speller"])
         self._count = table_rows - (self._speller.size if self._speller else 0)
         if self._rows.shape != state["keys"].shape or self._rows.min() < 0 or self._rows.max() >= self._count:
             raise ValueError("its words don't fit their vectors")

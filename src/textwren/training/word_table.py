@@ -1,6 +1,8 @@
 """Word vectors: looking them up, and finding the nearest."""
 
 import contextlib
+import itertools
+import os
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +12,7 @@ from textwren.data import Texts, frozen, offsets_of
 from textwren.formats.streams import StrPath
 from textwren.kernel.compile import kernel
 from textwren.kernel.lanes import LANES, larger, load, spread, total
-from textwren.text.spelling import Speller
+from textwren.text.spelling import speller_from
 from textwren.text.tokenizer import Tokenizer
 from textwren.text.word_index import WordIndex
 from textwren.text.word_list import MARKS
@@ -129,7 +131,7 @@ class WordTable(Saved):
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "WordTable":
-        speller = state["speller"] and Speller.from_state(state["speller"])
+        speller = state["speller"] and speller_from(state["speller"])
         return cls(
             Texts.checked(state["letters"], state["offsets"]), state["table"], speller, Tokenizer(**state["tokenizer"])
         )
@@ -145,7 +147,18 @@ def word_table_in(state: dict[str, Any]) -> WordTable | None:
 
 
 def read_word_table(path: StrPath, encoding: str = "utf-8") -> WordTable:
-    from textwren.formats.vectors import read_vectors
+    """From any format but our own."""
+    from textwren.formats.fasttext_binary import is_fasttext, read_fasttext
+    from textwren.formats.vectors import checked, read_vectors
+    from textwren.text.fasttext_rows import FastTextRows
 
-    words, table = read_vectors(path, encoding)
-    return WordTable(Texts.pack(words), table)
+    if not is_fasttext(path):
+        words, table = read_vectors(path, encoding)
+        return WordTable(Texts.pack(words), table)
+    file = read_fasttext(path)
+    sums, counts, grams, speller = FastTextRows.of(file)
+    spelled = [file.words.buffer[start:end].tobytes() for start, end in itertools.pairwise(file.words.offsets.tolist())]
+    words, table = checked(spelled, np.divide(sums, counts[:, None], out=sums), os.fspath(path), encoding)
+    if not speller.recipe[1]:
+        return WordTable(Texts.pack(words), table)
+    return WordTable(Texts.pack(words), np.concatenate([table, grams]), speller)
