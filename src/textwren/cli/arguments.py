@@ -8,9 +8,17 @@ from typing import Any, NamedTuple, NoReturn
 from textwren.options.autoencoding import AutoencoderOptions
 from textwren.options.classifying import ClassifierOptions, RegressorOptions
 from textwren.options.declare import Option, declared, flag, like
-from textwren.options.language import MEMORY_HELP, GenerateOptions, LanguageModelOptions, RerankOptions
+from textwren.options.filtering import ClusterOptions, CutOffOptions, ShardReadOptions
+from textwren.options.language import (
+    MEMORY_HELP,
+    GenerateOptions,
+    LanguageModelOptions,
+    PreparationOptions,
+    RerankOptions,
+)
 from textwren.options.predicting import PredictOptions
 from textwren.options.reading import LabelledReadOptions, ReadOptions, TaggedReadOptions
+from textwren.options.serving import ServeOptions
 from textwren.options.tagging import TaggerOptions
 from textwren.options.training import RunOptions
 from textwren.options.vectors import VECTOR_FORMATS, WordVectorOptions
@@ -35,6 +43,7 @@ class AnyReadOptions(TaggedReadOptions, LabelledReadOptions):
     format: str | None = like(TaggedReadOptions, "format", None)
 
 
+_PREPARATION = PreparationOptions, "for language models from other toolkits"
 _ROWS, _GRID = "a table, labelled lines or a folder for each label", "model=mlp,cnn --grid dropout=0.2,0.5"
 TASKS = {
     "classifier": Task(
@@ -102,7 +111,7 @@ def _help(spec: Option, default: Any) -> str:
     return (f"{text} (default: {default})" if default else text).replace("%", "%%")
 
 
-def _add_options(parser: argparse.ArgumentParser, options: type, title: str) -> None:
+def _add_options(parser: argparse.ArgumentParser, options: type, title: str, action: Any = None) -> None:
     """Common options join the first group, and the rest are grouped by the models that use them."""
     groups: dict[str, Any] = {}
     known = declared(options)["model"].choices if "model" in declared(options) else ()
@@ -128,6 +137,8 @@ def _add_options(parser: argparse.ArgumentParser, options: type, title: str) -> 
             details = {"type": spec.type, "metavar": metavar}
         if spec.many:
             details |= {"action": "append"} if spec.type is str else {"type": _numbers(spec.type)}
+        if action:
+            details |= {"action": action, "nargs": 0 if spec.type is bool else None}
         (parser if spec.common else groups[name]).add_argument(
             flag(field.name), help=_help(spec, field.default), **details
         )
@@ -177,7 +188,7 @@ def _add_language_commands(commands: Any) -> None:
     )
     parser.add_argument("model", metavar="MODEL", help="a language model")
     parser.add_argument("--prompt", "--text", default="", metavar="TEXT", help="the start of the text")
-    _finish(parser, (GenerateOptions, ""), (RunOptions, ""))
+    _finish(parser, (GenerateOptions, ""), (RunOptions, ""), _PREPARATION)
 
     parser = _command(
         commands, "rerank", "order n-best lists with a language model", "MODEL LISTS", "news.wren nbest.txt --best"
@@ -189,7 +200,7 @@ def _add_language_commands(commands: Any) -> None:
         "--best", action="store_true", help="write only each list's best hypothesis; to a .txt file, as plain lines"
     )
     parser.add_argument("--references", metavar="FILE", help="the right text for each list, to fit the weights on")
-    _finish(parser, (RerankOptions, ""), (RunOptions, ""), (ReadOptions, "reading the lists"))
+    _finish(parser, (RerankOptions, ""), (RunOptions, ""), (ReadOptions, "reading the lists"), _PREPARATION)
 
     encoding: dict[str, Any] = {"default": "utf-8", "metavar": "NAME", "help": declared(ReadOptions)["encoding"].help}
     parser = _command(
@@ -204,7 +215,7 @@ def _add_language_commands(commands: Any) -> None:
     parser.add_argument("--dev", metavar="FILE", help="held-out text to fit the weights on")
     parser.add_argument("--weights", type=_numbers(float), metavar="X,X", help="the weights, in place of --dev")
     parser.add_argument("--encoding", **encoding)
-    _finish(parser, (RunOptions, ""))
+    _finish(parser, (RunOptions, ""), _PREPARATION)
 
     parser = _command(
         commands, "similar", "find a word's neighbours", "MODEL WORD...", "words.wren king --minus man --plus woman"
@@ -221,16 +232,57 @@ def _add_language_commands(commands: Any) -> None:
     parser.add_argument("--encoding", **encoding)
     _finish(parser, (RunOptions, ""))
 
-    parser = _command(commands, "convert", "write a model in another format", "MODEL -o FILE", "news.wren -o news.arpa")
-    parser.add_argument("model", metavar="MODEL", help="a language model or word vectors")
+    parser = _command(
+        commands, "convert", "write a model in another format, or a smaller one", "MODEL -o FILE",
+        "news.wren -o news.arpa\n  textwren convert tickets.wren -o small.wren --max-size 2MB --data test.csv",
+    )  # fmt: skip
+    parser.add_argument("model", metavar="MODEL", help="a classifier, a regressor, a language model or word vectors")
     parser.add_argument(
         "-o", "--output", metavar="FILE", required=True, help="a name that ends in .wren, .arpa, .vec, .txt or .bin"
     )
     parser.add_argument("--to", metavar="NAME", help=f"the format of word vectors: {', '.join(VECTOR_FORMATS)}")
-    parser.add_argument("--data", metavar="FILE", help="text on which to report the perplexity before and after")
+    parser.add_argument(
+        "--max-size", metavar="SIZE", help="prune and round a classifier or regressor to fit a size such as 2MB"
+    )
+    parser.add_argument("--data", metavar="FILE", help="test data on which to report the scores before and after")
     parser.add_argument("--memory", metavar="SIZE", help=MEMORY_HELP)
-    parser.add_argument("--encoding", **encoding)
-    _finish(parser, (RunOptions, ""))
+    _finish(parser, (RunOptions, ""), (LabelledReadOptions, "reading the data"), _PREPARATION)
+
+
+class _ForLatestModel(argparse.Action):
+    """An option of the model that was named last before it."""
+
+    def __call__(self, parser: Any, arguments: Any, value: Any, name: str | None = None) -> None:
+        options = arguments.also[-1] if arguments.also else vars(arguments)
+        if options.get(self.dest) is not None:
+            parser.error(f"{name} is given twice for one model. Name the next model first, with --and MODEL")
+        options[self.dest] = self.const or value
+
+
+def _add_filter(commands: Any) -> None:
+    parser = _command(
+        commands, "filter", "keep the rows of a corpus that score well", "MODEL INPUT... -o FOLDER",
+        "quality.bin crawl/ --label hq --min 0.5 -o kept/",
+    )  # fmt: skip
+    parser.add_argument("model", metavar="MODEL", help="a classifier, regressor or language model")
+    parser.add_argument(
+        "inputs", metavar="INPUT", nargs="+", help="folders, files or patterns of JSON Lines, Parquet or text"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FOLDER", help="where the kept rows go, under the input's names"
+    )
+    parser.add_argument("--rejects", metavar="FOLDER", help="also write the other rows, here")
+    parser.add_argument(
+        "--and", dest="also", action="append", default=[], type=lambda path: {"model": path}, metavar="MODEL",
+        help="another model that rows must pass; the cut-off and options that follow are its own",
+    )  # fmt: skip
+    parser.add_argument(
+        "--sample", type=int, metavar="N", help="write nothing, and show N rows' scores and the projected time"
+    )
+    parser.add_argument("--json", action="store_true", help="print the counts and histograms as one JSON object")
+    for options, title in ((CutOffOptions, "the cut-off"), _PREPARATION):
+        _add_options(parser, options, title, _ForLatestModel)
+    _finish(parser, (ClusterOptions, ""), (RunOptions, ""), (ShardReadOptions, "reading the corpus"))
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -260,10 +312,17 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("model", metavar="MODEL", help="a model file")
     parser.add_argument("input", metavar="INPUT", nargs="?", help="a table, or a text a line (default: standard input)")
+    parser.add_argument("more_inputs", nargs="*", default=[], help=argparse.SUPPRESS)  # a pattern, after the shell
     parser.add_argument("--text", action="append", help="a text to predict, in place of a file; can be repeated")
-    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE",
+        help="the file to write, in the format of its extension; or FOLDER/, for each file of a folder or pattern",
+    )  # fmt: skip
+    _add_options(parser, ClusterOptions, "")
     parser.add_argument("--codes", action="store_true", help="also give an autoencoder's code for each input")
-    _finish(parser, (PredictOptions, ""), (RunOptions, ""), (TaggedReadOptions, "reading the input"))
+    _finish(parser, (PredictOptions, ""), (RunOptions, ""), (TaggedReadOptions, "reading the input"), _PREPARATION)
+
+    _add_filter(commands)
 
     parser = _command(commands, "evaluate", "score a model on test data", "MODEL DATA", "tickets.wren test.csv")
     parser.add_argument("model", metavar="MODEL", help="a model file")
@@ -272,11 +331,16 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--among", type=int, metavar="N", help="score word vectors on their N commonest words (default: 300,000)"
     )
-    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"))
+    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"), _PREPARATION)
 
     parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
     parser.add_argument("model", metavar="MODEL", help="a model file")
     parser.add_argument("--json", action="store_true", help="print one JSON object, with the training history")
+    _add_options(parser, *_PREPARATION)
     parser.set_defaults(threads=None, device=None, quiet=False)
+
+    parser = _command(commands, "serve", "run a model over HTTP, with a page to try it on", "MODEL", "tickets.wren")
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    _finish(parser, (ServeOptions, "limits on requests"), (RunOptions, ""), _PREPARATION)
     _add_language_commands(commands)
     return root
