@@ -124,7 +124,11 @@ def one_by_one(score, texts):
 
 def print_score(builds):
     _ = builds.ours, builds.build_binary
-    lines, long = builds.test, documents(builds.test)
+    print_scoring(builds.wren, builds.binary, builds.test)
+
+
+def print_scoring(ours, binary, lines):
+    long = documents(lines)
     short = [line for line in lines if len(line.split()) in SHORT_WORDS][:SHORT_LINES]
     words = sum(len(line.split()) for line in lines)
 
@@ -132,11 +136,11 @@ def print_score(builds):
         calls = [best_seconds(one_by_one, single, texts, repeats=REPEATS) / len(texts) for texts in (long, short)]
         return best_seconds(batch, lines, repeats=REPEATS), *calls
 
-    score = kenlm.Model(str(builds.binary)).score
+    score = kenlm.Model(str(binary)).score
     peer = measure(partial(one_by_one, score), score)
     seconds = {"`kenlm.Model.score`": peer}
     for title, threads in {"textwren, one thread": 1, "textwren, two threads": 2}.items():
-        logprob = textwren.load(builds.wren, threads=threads).logprob
+        logprob = textwren.load(ours, threads=threads).logprob
         seconds[title] = measure(logprob, logprob)
     rows = {
         title: {

@@ -1,3 +1,4 @@
+import io
 import json
 import shlex
 from pathlib import Path
@@ -103,7 +104,7 @@ def test_mix_and_convert(run):
         ("rerank a.wren lists.txt --references dev.txt", "3 references"),
         ("mix a.wren b.arpa -o x.wren", "--dev"),
         ("mix a.wren b.arpa --dev dev.txt -o a.wren", "a.wren"),
-        ("convert a.wren -o x.bin", ".arpa"),
+        ("convert a.wren -o x.model", ".arpa"),
         ("convert corpus.txt -o x.arpa", "isn't a textwren model"),
     ],
 )
@@ -123,3 +124,9 @@ def test_a_classifier_cant_generate(capfd, toy):
 def test_rerank_writes_the_winners_as_plain_lines(run):
     run("rerank a.wren lists.txt --best -o best.txt")
     assert Path("best.txt").read_text() == "the dog is eating\n"
+
+
+@pytest.mark.parametrize("piped", [b"the\tdog\nthe\tcat\n", b'{"text": "the\\tdog"}\n{"text": "the\\tcat"}\n'])
+def test_standard_input_is_lines_or_json(run, monkeypatch, piped):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped)))
+    assert [json.loads(line)["text"] for line in run("predict a.wren").out.splitlines()] == ["the\tdog", "the\tcat"]

@@ -3,13 +3,16 @@
 import argparse
 from typing import Any
 
+from textwren.cli.arguments import given
 from textwren.cli.console import Console
 from textwren.errors import OptionError
+from textwren.options.language import PreparationOptions
 from textwren.tasks.loading import load
 
 
 def load_model(path: str, arguments: argparse.Namespace, console: Console, **options: Any) -> Any:
     console.announce_compiling()
+    options = given(arguments, PreparationOptions) | options
     model = load(path, threads=arguments.threads, device=arguments.device, listener=console, **options)
     console.clear()
     return model
@@ -18,5 +21,5 @@ def load_model(path: str, arguments: argparse.Namespace, console: Console, **opt
 def load_language_model(path: str, arguments: argparse.Namespace, console: Console, **options: Any) -> Any:
     model = load_model(path, arguments, console, **options)
     if model.task != "lm":
-        raise OptionError(f"{path} is a {model.task}, and `textwren {arguments.command}` needs a language model.")
+        raise OptionError(f"`textwren {arguments.command}` needs a language model, and {path} holds another kind.")
     return model

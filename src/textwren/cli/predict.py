@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib
+import os
 import sys
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -30,16 +31,17 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
     if arguments.text:
         yield arguments.text, [{"text": text} for text in arguments.text]
         return
-    from textwren.formats.corpus import is_plain
+    from textwren.formats.corpus import open_corpus
     from textwren.formats.inputs import open_inputs
 
     if model.takes_pairs_ and not arguments.input and sys.stdin.isatty() and not arguments.format:
         raise OptionError("This model takes sentence pairs. Give a file, or --text twice for each pair.")
     options = ReadOptions(**settle(ReadOptions(**given(arguments, ReadOptions))))
-    if model.task in ("lm", "vectors") and arguments.input and is_plain(arguments.input, options):
-        options.format = "text"
-    with open_inputs(
-        arguments.input or "-", options, console, pair=model.takes_pairs_, remembered=model.columns_
+    path = arguments.input or "-"
+    with (
+        open_corpus(path, options, console)
+        if model.task in ("lm", "vectors")
+        else open_inputs(path, options, console, pair=model.takes_pairs_, remembered=model.columns_)
     ) as reader:
         for batch in reader:
             yield joined(batch.fields), batch.records
@@ -55,7 +57,21 @@ def _predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any],
             yield len(records)
 
 
+def _is_many_files(arguments: argparse.Namespace) -> bool:
+    """Whether each input file gets an output file. A folder with one output is one text a file."""
+    if not arguments.input:
+        return bool(arguments.cluster)
+    from textwren.corpus.shards import is_pattern
+
+    source, output = arguments.input, arguments.output or ""
+    is_bare = output not in ("", "-") and not os.path.splitext(output)[1] and not os.path.exists(output)
+    to_folder = output.endswith(("/", os.sep)) or (os.path.isdir(source) and (is_bare or os.path.isdir(output)))
+    return bool(arguments.cluster or arguments.more_inputs or to_folder or is_pattern(source) or "://" in source)
+
+
 def run(arguments: argparse.Namespace, console: Console) -> None:
+    if _is_many_files(arguments):
+        return importlib.import_module("textwren.cli.filter").predict_shards(arguments, console)
     if arguments.text and arguments.input:
         raise OptionError("Give either --text or an input file, and not both.")
     options = settle(PredictOptions(**given(arguments, PredictOptions)))

@@ -76,6 +76,8 @@ def guess_format(head: list[str], request: Request, piped: bool) -> str:
         return "text"
     if JSON_START.match("".join(lines[:4])) or (lines[0].startswith("{") and is_json(lines[0])):
         return "json"
+    if request.prose:
+        return "text"
     if 2 * sum(bool(MARK.search(line)) for line in lines[:100]) >= len(lines[:100]):
         return "fasttext"
     dialect = find_dialect(head, request)

@@ -35,10 +35,11 @@ class InputReader:
 
 @contextmanager
 def open_inputs(
-    path: StrPath, options: ReadOptions, listener: Listener, *, pair: bool = False, remembered: Columns | None = None
-) -> Iterator[InputReader]:
+    path: StrPath, options: ReadOptions, listener: Listener, *, pair: bool = False, remembered: Columns | None = None,
+    prose: bool = False,
+) -> Iterator[InputReader]:  # fmt: skip
     """Open texts in any format. "-" is standard input."""
-    request = Request(display_name(path), options, listener, labelled=False, remembered=remembered)
+    request = Request(display_name(path), options, listener, labelled=False, remembered=remembered, prose=prose)
     with open_table(path, request) as table:
         columns = choose_columns(table, request, pair=pair)
         if not table.layout:

@@ -33,6 +33,8 @@ class Request:
     listener: Listener
     labelled: bool
     remembered: Columns | None = None
+    prose: bool = False
+    """Whether lines that look like a table's rows are texts all the same."""
 
     def expected_names(self) -> set[str]:
         """The column names that the options or the model give, folded."""

@@ -95,3 +95,14 @@ class RerankOptions:
         "the weight of the model's log10 probability beside the list's own score (default: 1)", float, common=True
     )
     length_weight: float | None = option("what each word adds to a hypothesis's score (default: 0)", float, common=True)
+
+
+@dataclass(kw_only=True)
+class PreparationOptions:
+    """For opening a language model whose text must be prepared as a pipeline prepared its training text."""
+
+    sentencepiece: Any = option("split text with this SentencePiece model first", path=True, metavar="FILE")
+    normalize: str | None = option(
+        "normalise text and round perplexities as this pipeline does", choices=("datatrove",)
+    )
+    allow_unknown: bool | None = option("score text even if it seems that the model's tokenizer is missing", bool)

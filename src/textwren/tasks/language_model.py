@@ -21,11 +21,12 @@ from textwren.tasks.inputs import as_list, chunks
 from textwren.tasks.lines import Lines, as_lines, as_strings, read_lines
 from textwren.tasks.model import Model
 from textwren.tasks.registry import resolve
+from textwren.tasks.tokenizer_check import TokenizerCheck
 from textwren.text.corpus import Limits, read_corpus
 from textwren.text.word_list import BEGIN, END, SPACE_SIGN, UNKNOWN, Splitter
 from textwren.threads import thread_count, thread_map
 from textwren.training.learner import Learner, Problem
-from textwren.training.word_scorer import KNOWN_LOGPROB, LOGPROB, TOKENS, UNKNOWNS, WordScorer
+from textwren.training.word_scorer import KNOWN_LOGPROB, LOGPROB, TOKENS, UNKNOWNS, WordScorer, unknown_rate
 
 
 def _perplexity(logprob: Any, tokens: Any) -> Any:
@@ -54,9 +55,12 @@ class LanguageModel(Model, LanguageModelOptions):
     task, title, unit, headline = "lm", "language model", "lines", "perplexity"
     takes_pairs_ = False
     _scorer: WordScorer
+    _check: TokenizerCheck | None = None
+    """Only for a model from another toolkit."""
 
     def fit(self, lines: Any, *, dev: Any = None, listener: Listener | None = None) -> Self:
         """Learn from any iterable of lines, from a `Path`, or from the result of `textwren.read_lines`."""
+        self._check = None
         return course.fit(self, lines, None, None, dev, listener)
 
     @property
@@ -67,11 +71,13 @@ class LanguageModel(Model, LanguageModelOptions):
 
     def logprob(self, lines: Any) -> Any:
         """The log probability of each line, with its end mark. A bare string gives one number."""
-        if isinstance(lines, str) and "_scorer" in vars(self):
-            return self._scorer.line_logprob(lines)
-        if type(lines) is list and len(lines) == 1 and type(lines[0]) is str and "_scorer" in vars(self):
-            return np.array([self._scorer.line_logprob(lines[0])])
-        return self._sums(lines)[:, LOGPROB]
+        if "_scorer" in vars(self) and not (self._check and self._check.wants_pieces):
+            if isinstance(lines, str):
+                return self._scorer.line_logprob(lines)
+            if type(lines) is list and len(lines) == 1 and type(lines[0]) is str:
+                return np.array([self._scorer.line_logprob(lines[0])])
+        found = self._sums(lines)[:, LOGPROB]
+        return float(found[0]) if isinstance(lines, str) else found
 
     def perplexity(self, lines: Any) -> float:
         """One figure for all the lines, with end marks and unknown words counted."""
@@ -86,6 +92,7 @@ class LanguageModel(Model, LanguageModelOptions):
             "lines": len(sums),
             "tokens": int(total[TOKENS]),
             "unknown_words": int(total[UNKNOWNS]),
+            "unknown_word_rate": float(unknown_rate(total, len(sums))),
             "perplexity": float(_perplexity(total[LOGPROB], total[TOKENS])),
             "perplexity_without_unknown": float(_perplexity(total[KNOWN_LOGPROB], total[TOKENS] - total[UNKNOWNS])),
         }
@@ -114,10 +121,17 @@ class LanguageModel(Model, LanguageModelOptions):
             sums[:, LOGPROB].round(6),
             self._line_perplexities(sums).round(4),
             *sums[:, [TOKENS, UNKNOWNS]].T.astype(int),
+            unknown_rate(sums.T).round(4),
         )
         results = [
-            {"logprob": _finite(logprob), "perplexity": _finite(perplexity), "tokens": tokens, "unknown_words": unknown}
-            for logprob, perplexity, tokens, unknown in zip(*(column.tolist() for column in columns), strict=True)
+            {
+                "logprob": _finite(logprob),
+                "perplexity": _finite(perplexity),
+                "tokens": tokens,
+                "unknown_words": unknown,
+                "unknown_word_rate": rate,
+            }
+            for logprob, perplexity, tokens, unknown, rate in zip(*(column.tolist() for column in columns), strict=True)
         ]
         for line, result in zip(lines, results, strict=True) if given["top"] or given["explain"] else ():
             if given["top"]:
@@ -171,6 +185,8 @@ class LanguageModel(Model, LanguageModelOptions):
 
         state = self.start(prompt)
         found = generate(self._scorer, state, options)
+        if self._scorer.words.splitter.pieces and not prompt[-1:].strip():  # the first word needs no space
+            found = [text.removeprefix(" ") for text in found]
         return found if options.get("count") else found[0]
 
     def rerank(self, lists: Any, **options: Any) -> list[list[dict[str, Any]]]:
@@ -204,11 +220,18 @@ class LanguageModel(Model, LanguageModelOptions):
             texts = [lines] if isinstance(lines, str) else as_strings(as_list(lines, "lines"))
         runs = chunks(texts) if len(texts) else []
         threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
-        return np.concatenate([np.zeros((0, 4)), *thread_map(self._scorer.scores, runs, threads)])
+        sums = [np.zeros((0, 4))]
+        for run, scores in zip(runs, thread_map(self._scorer.scores, runs, threads), strict=True):
+            sums.append(scores)
+            if self._check and self._check.is_open:
+                self._check.see(run, sums)
+        return np.concatenate(sums)
 
     def _line_perplexities(self, sums: np.ndarray) -> np.ndarray:
         """A line with no words has nothing to be fluent with, so it gets no better than a blind guess."""
         found, words = _perplexity(sums[:, LOGPROB], sums[:, TOKENS]), self._scorer.words
+        if words.splitter.normalize:  # cut-offs that were set with datatrove are on its figures, which are rounded
+            return np.array([round(perplexity, 1) for perplexity in found.tolist()])
         return np.where(sums[:, TOKENS] > 1, found, np.maximum(found, len(words) + words.unknown_kinds))
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
@@ -257,8 +280,9 @@ class LanguageModel(Model, LanguageModelOptions):
         return {"perplexity": problem.shown[1](problem.judge(*map(np.concatenate, (outputs, held))))} if outputs else {}
 
     def _learned(self) -> dict[str, Any]:
-        return {}
+        return {"checks_tokenizer": True} if self._check else {}
 
     def _restore(self, learned: dict[str, Any]) -> None:
         if not isinstance(self._scorer, WordScorer):
             raise ValueError("it holds no language model")
+        self._check = TokenizerCheck(self._scorer.words) if learned.get("checks_tokenizer") else None

@@ -12,6 +12,8 @@ from textwren.data import Texts, as_text, frozen
 from textwren.kernel.compile import helper, kernel
 from textwren.kernel.hashing import mix
 from textwren.text.characters import STAND_INS
+from textwren.text.normalizing import like_datatrove
+from textwren.text.pieces import Pieces
 from textwren.text.tokenizer import ExactTokenizer, split
 from textwren.text.vocabulary import KEY_MARK, Vocabulary, check_slots, find
 
@@ -88,13 +90,36 @@ class Encoded(NamedTuple):
 class Splitter:
     """How a line is cleaned and split into words."""
 
-    def __init__(self, tokenizer: dict[str, Any], lowercase: bool = False, alphabet: str | None = None) -> None:
+    def __init__(
+        self, tokenizer: dict[str, Any], lowercase: bool = False, alphabet: str | None = None, **preparation: Any
+    ) -> None:
         self.tokenizer, self.lowercase, self.alphabet = ExactTokenizer(**tokenizer), lowercase, alphabet
-        self.cleans = bool(lowercase or alphabet or self.tokenizer.rule != "whitespace")
         self._outside = re.compile(f"({_ANY_MARK})|[^{re.escape(alphabet or '')}\\s]")
+        self.prepare(**preparation)
+
+    def prepare(self, normalize: str | None = None, sentencepiece: np.ndarray | None = None) -> None:
+        """Set the steps that come before all others, as in the pipelines that other toolkits' models are made for."""
+        if normalize not in (None, "datatrove"):
+            raise ValueError("its normalisation is unknown")
+        self.normalize, self.pieces = normalize, None if sentencepiece is None else Pieces(sentencepiece)
+        self.cleans = bool(self.lowercase or self.alphabet or self.tokenizer.rule != "whitespace" or self.preparation())
+
+    def preparation(self) -> dict[str, Any]:
+        steps = {"normalize": self.normalize, "sentencepiece": self.pieces and self.pieces.model}
+        return {name: step for name, step in steps.items() if step is not None}
 
     def state(self) -> dict[str, Any]:
-        return {"tokenizer": self.tokenizer.state(), "lowercase": self.lowercase, "alphabet": self.alphabet}
+        return {**self.options(), "tokenizer": self.tokenizer.state(), **self.preparation()}
+
+    def is_like(self, other: "Splitter") -> bool:
+        ours, theirs = self.preparation(), other.preparation()
+        alike = all(np.array_equal(ours.get(name, ()), theirs.get(name, ())) for name in ours | theirs)
+        return alike and self.options() == other.options()
+
+    @property
+    def spells_spaces(self) -> bool:
+        """Whether the tokens say where the spaces are."""
+        return self.tokenizer.rule == "characters" or bool(self.pieces)
 
     def options(self) -> dict[str, Any]:
         return {"tokenizer": self.tokenizer.rule, "lowercase": self.lowercase, "alphabet": self.alphabet}
@@ -102,6 +127,8 @@ class Splitter:
     def clean(self, line: str, is_whole: bool = True) -> str:
         """A prompt isn't whole: a space at its end counts."""
         rule, spaced = self.tokenizer.rule, not is_whole and line[-1:].isspace()
+        line = like_datatrove(line) if self.normalize else line
+        line = self.pieces.split(line) if self.pieces else line
         line = line if rule == "whitespace" and not self.alphabet else unicodedata.normalize("NFC", line)
         line = line.lower() if self.lowercase else line
         line = self._outside.sub(lambda match: match[1] or " ", line) if self.alphabet else line
@@ -115,6 +142,8 @@ class Splitter:
         return lines if isinstance(lines, Texts) else Texts.pack(lines)
 
     def joined(self, words: Sequence[str]) -> str:
+        if self.pieces:
+            return self.pieces.joined(words)
         return "".join(words).replace(SPACE_SIGN, " ") if self.tokenizer.rule == "characters" else " ".join(words)
 
 

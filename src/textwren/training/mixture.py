@@ -19,8 +19,11 @@ class Mixture(WordScorer):
         self.members, self.weights = members, np.array(weights, np.float64).reshape(len(members))
         self.threaded = any(member.threaded for member in members)
         lists: list[WordList] = [member.words for member in members]
-        if any(each.splitter.options() != lists[0].splitter.options() for each in lists):
-            raise OptionError("Models can be mixed only if they have the same --tokenizer, --lowercase and --alphabet.")
+        if not all(each.splitter.is_like(lists[0].splitter) for each in lists):
+            raise OptionError(
+                "Models can be mixed only if they have the same --tokenizer, --lowercase and --alphabet, "
+                "and the same --sentencepiece and --normalize."
+            )
         union = list(dict.fromkeys(word for each in lists for word in each.spellings))
         self.numbers, self.shares, unseen = [], [], []
         for each in lists:
@@ -36,6 +39,10 @@ class Mixture(WordScorer):
     def run_on(self, threads: int, device: str | None) -> None:
         for member in self.members:
             member.run_on(threads, device if member.threaded or not self.threaded else None)
+
+    def prepare(self, **steps: Any) -> None:
+        for member in self.members:  # the first one's splitter is also the mixture's
+            member.prepare(**steps)
 
     def member_logprobs(self, ids: np.ndarray, **options: Any) -> np.ndarray:
         parts = zip(self.members, self.numbers, self.shares, strict=True)

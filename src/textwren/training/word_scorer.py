@@ -1,5 +1,6 @@
 """What every language model can do, whatever it is made of. All scores are base-10 logarithms."""
 
+import itertools
 from abc import abstractmethod
 from typing import Any
 
@@ -30,6 +31,11 @@ def sum_lines(offsets: np.ndarray, ids: np.ndarray, novel: np.ndarray, logprobs:
     return sums
 
 
+def unknown_rate(sums: np.ndarray, lines: int = 1) -> Any:
+    """The share of the words that are unknown, from the columns of scores. End marks aren't words."""
+    return sums[UNKNOWNS] / np.maximum(sums[TOKENS] - lines, 1)
+
+
 class WordScorer(Scorer):
     outputs = 4
     words: WordList
@@ -50,11 +56,24 @@ class WordScorer(Scorer):
         return float(self.distribution(state)[word])
 
     def scores(self, inputs: Any) -> np.ndarray:
-        encoded = self.words.encode(self.words.splitter.cleaned(inputs))
-        return sum_lines(*encoded, self.logprobs(encoded.ids), self.words.novel_cost)
+        cleaned = self.words.splitter.cleaned(inputs)
+        encoded = self.words.encode(cleaned)
+        sums = sum_lines(*encoded, logprobs := self.logprobs(encoded.ids), self.words.novel_cost)
+        if self.words.splitter.normalize:
+            # datatrove's figures come from a running total of 32 bits, and from counting at Unicode's spaces too.
+            scores = logprobs - encoded.novel * np.float32(self.words.novel_cost)
+            sums[:, LOGPROB] = [scores[a:b].cumsum()[-1] for a, b in itertools.pairwise(encoded.offsets.tolist())]
+            sums[:, TOKENS] = [len(line.split()) + 1 for line in cleaned]
+        return sums
+
+    def prepare(self, **steps: Any) -> None:
+        """Add to the steps that text goes through first, or replace some."""
+        self.words.splitter.prepare(**self.words.splitter.preparation() | steps)
 
     def line_logprob(self, line: str) -> float:
         return float(self.scores(Texts.one(line))[0, LOGPROB])
 
     def facts(self) -> dict[str, Any]:
-        return {"vocabulary": len(self.words)}
+        splitter = self.words.splitter
+        steps = {"normalize": splitter.normalize, "sentencepiece": bool(splitter.pieces)}
+        return {"vocabulary": len(self.words), **{name: step for name, step in steps.items() if step}}

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from textwren.data import Texts, release
 from textwren.errors import DataError
 from textwren.formats.arpa import Block, arpa_lines, open_arpa, write_arpa
-from textwren.formats.streams import StrPath, compressed, extensions, replacing
+from textwren.formats.streams import StrPath, writing
 from textwren.progress import Listener
 from textwren.shallow.counts.building import SHELF_SHARE, WORK_SHARE, number, part_count, table_of
 from textwren.shallow.counts.shelf import Buckets, Shelf
@@ -98,10 +97,7 @@ def save_arpa(table: NgramTable, path: StrPath, threads: int) -> None:
         )
         release(table.entries)
 
-    with ExitStack() as stack:
-        file = stack.enter_context(replacing(path))
-        if compression := extensions(path)[1]:
-            file = stack.enter_context(compressed(file, compression, "wb"))
+    with writing(path) as file:
         write_arpa(file, table.counts, map(section, range(1, table.order + 1)))
 
 

@@ -14,6 +14,7 @@ from textwren.data import MAX_TEXT_BYTES, frozen
 from textwren.kernel.compile import helper, keep_apart, kernel
 from textwren.kernel.hashing import below, mix
 from textwren.kernel.lanes import prefetch
+from textwren.shallow.counts.kenlm_probing import extend_hashed
 from textwren.text.word_list import BEGIN, WordList, encode_lines
 from textwren.training.word_scorer import LOGPROB, WordScorer, sum_lines
 
@@ -64,7 +65,9 @@ def _extend(entries: np.ndarray, regions: np.ndarray, n: int, count: int, work: 
 
 
 @kernel
-def _score(ids: np.ndarray, unigrams: Any, entries: Any, regions: Any, order: int, closed: bool, last: Any) -> Any:
+def _score(
+    ids: np.ndarray, unigrams: Any, entries: Any, regions: Any, numbers: Any, order: int, closed: bool, last: Any
+) -> Any:
     """Each word's score by n-grams of up to `order` words, and the length of the longest n-gram that ends at it.
 
     A `closed` table has the start of each of its n-grams, so there is no need to look beyond a context that it lacks.
@@ -95,7 +98,10 @@ def _score(ids: np.ndarray, unigrams: Any, entries: Any, regions: Any, order: in
                 places[kept], parents[kept], parts[kept] = places[j], parents[j], parts[j]
                 words[kept] = ids[np.uint64(max(at - n + 1, 0))]
                 kept += np.uint64((at >= n - 1) & ((lengths[at - 1] >= n - 1) | (not closed)))
-            count = _extend(entries, regions, n, np.int64(kept), work, block, backoffs)
+            if numbers is None:
+                count = _extend(entries, regions, n, np.int64(kept), work, block, backoffs)
+            else:
+                count = extend_hashed(entries, regions, numbers, n, np.int64(kept), work, block, backoffs)
             for j in range(np.uint64(count)):
                 found[places[j]] = n
         for i in range(size):
@@ -104,19 +110,35 @@ def _score(ids: np.ndarray, unigrams: Any, entries: Any, regions: Any, order: in
 
 
 @kernel
-def _score_line(
-    line: bytes, characters: Any, slots: Any, cost: float, unigrams: Any, entries: Any, regions: Any, closed: bool
-) -> float:
-    """The batch's kernels for one line. Making their arrays here takes a fraction of the time that Python needs."""
-    bounds, order = np.empty(2, np.int64), regions.shape[1] + 1
+def line_bounds(line: bytes) -> np.ndarray:
+    bounds = np.empty(2, np.int64)
     bounds[0], bounds[1] = 0, len(line)
-    offsets, ids, novel = encode_lines(np.frombuffer(line, np.uint8), bounds, characters, slots)
-    scores, _ = _score(ids, unigrams, entries, regions, order, closed, np.empty(order, np.float32))
+    return bounds
+
+
+@kernel
+def line_score(
+    encoded: Any, cost: float, unigrams: Any, entries: Any, regions: Any, numbers: Any, closed: bool
+) -> float:
+    (offsets, ids, novel), order = encoded, regions.shape[1] + 1
+    scores, _ = _score(ids, unigrams, entries, regions, numbers, order, closed, np.empty(order, np.float32))
     return sum_lines(offsets, ids, novel, scores, cost)[0, LOGPROB]
 
 
 @kernel
-def _distribution(history: np.ndarray, backoffs: np.ndarray, unigrams: Any, entries: Any, regions: Any) -> np.ndarray:
+def _score_line(
+    line: bytes, characters: Any, slots: Any, cost: float, unigrams: Any, entries: Any, regions: Any, numbers: Any,
+    closed: bool,
+) -> float:  # fmt: skip
+    """The batch's kernels for one line. Making their arrays here takes a fraction of the time that Python needs."""
+    encoded = encode_lines(np.frombuffer(line, np.uint8), line_bounds(line), characters, slots)
+    return line_score(encoded, cost, unigrams, entries, regions, numbers, closed)
+
+
+@kernel
+def _distribution(
+    history: np.ndarray, backoffs: np.ndarray, unigrams: Any, entries: Any, regions: Any, numbers: Any
+) -> np.ndarray:
     count = len(unigrams)
     rows, scores, unused = np.empty((5, count), np.uint32), np.empty(count, np.float32), np.empty(count, np.float32)
     work = places, parents, words, parts, _ = rows[0], rows[1], rows[2], rows[3], rows[4]
@@ -127,17 +149,26 @@ def _distribution(history: np.ndarray, backoffs: np.ndarray, unigrams: Any, entr
         for word in range(len(scores)):
             scores[word] += backoffs[n - 2]
             words[word] = history[1 - n]
-        count = _extend(entries, regions, n, count, work, scores, unused)
+        if numbers is None:
+            count = _extend(entries, regions, n, count, work, scores, unused)
+        else:
+            count = extend_hashed(entries, regions, numbers, n, count, work, scores, unused)
     scores[BEGIN] = -np.inf
     return scores
 
 
-class NgramTable(WordScorer):
-    """`unigrams` has each word's score and back-off. `regions[part, order - 2]` is a region's start and its slots."""
+class BackoffModel(WordScorer):
+    """`unigrams` has each word's score and back-off. `regions[part, order - 2]` is a region's start and its slots.
+
+    With `numbers`, each word's number in a KenLM binary, the entries have KenLM's keys in place of ours.
+    """
+
+    _score_line = staticmethod(_score_line)
 
     def __init__(
-        self, words: WordList, unigrams: Any, entries: Any, regions: Any, counts: list[int], closed: bool
-    ) -> None:
+        self, words: WordList, unigrams: Any, entries: Any, regions: Any, counts: list[int], closed: bool,
+        numbers: np.ndarray | None = None,
+    ) -> None:  # fmt: skip
         self.words, self.counts, self.closed, self.order = words, counts, bool(closed), len(counts)
         self.unigrams, self.entries, self.regions = arrays = frozen(unigrams), frozen(entries), frozen(regions)
         parts, kinds = len(regions), [(each.dtype, each.ndim) for each in arrays]
@@ -149,7 +180,8 @@ class NgramTable(WordScorer):
             or (regions[..., 0] + regions[..., 1] * self.widths() > len(entries)).any()
         ):  # fmt: skip
             raise ValueError("its n-gram table points outside itself")
-        self._line = words.splitter.tokenizer.table, words.slots, words.novel_cost, *arrays, self.closed
+        self.numbers, self._arrays = numbers, (*arrays, numbers)
+        self._line = words.splitter.tokenizer.table, words.slots, words.novel_cost, *self._arrays, self.closed
 
     def widths(self) -> np.ndarray:
         return np.where(np.arange(2, self.order + 1) < self.order, 4, 3)
@@ -158,7 +190,7 @@ class NgramTable(WordScorer):
         """Each word's score, the length of the n-gram that it ends, and the back-offs after the last word."""
         order, last = min(order or self.order, self.order), np.empty(self.order, np.float32)
         ids = np.require(ids, np.uint32, ("C", "W"))
-        scores, lengths = _score(ids, self.unigrams, self.entries, self.regions, order, self.closed, last)
+        scores, lengths = _score(ids, *self._arrays, order, self.closed, last)
         return scores, lengths, last
 
     def logprobs(self, ids: np.ndarray, order: int | None = None) -> np.ndarray:
@@ -167,17 +199,28 @@ class NgramTable(WordScorer):
     def line_logprob(self, line: str) -> float:
         if self.words.splitter.cleans or 4 * len(line) > MAX_TEXT_BYTES:
             return super().line_logprob(line)
-        return _score_line(line.encode("utf-8", "surrogatepass"), *self._line)
+        return self._score_line(line.encode("utf-8", "surrogatepass"), *self._line)
 
     def advance(self, state: Any, ids: list[int]) -> tuple[int, ...]:
         return (*(state or ()), *ids)[-max(1, self.order - 1) :]
 
     def distribution(self, state: Any) -> np.ndarray:
         history = np.array(state, np.uint32)
-        return _distribution(history, self.matches(history)[2], self.unigrams, self.entries, self.regions)
+        return _distribution(history, self.matches(history)[2], *self._arrays)
 
     def next_logprob(self, state: Any, word: int) -> float:
         return float(self.logprobs(np.array((*state, word), np.uint32))[-1])
+
+    def facts(self) -> dict[str, Any]:
+        return {"order": self.order, **super().facts(), "ngrams": self.counts}
+
+    def state(self) -> dict[str, Any]:
+        arrays = {"unigrams": self.unigrams, "entries": self.entries, "regions": self.regions}
+        return {"words": self.words.state(), "counts": self.counts, "closed": self.closed, **arrays}
+
+
+class NgramTable(BackoffModel):
+    """With our own keys, from which the n-grams can be listed."""
 
     def region(self, part: int, order: int) -> np.ndarray:
         (start, size), width = self.regions[part, order - 2], self.widths()[order - 2]
@@ -194,12 +237,8 @@ class NgramTable(WordScorer):
         words[:, -1] = rows[:, PARENT]
         return np.minimum(words, len(self.words) - 1), values
 
-    def facts(self) -> dict[str, Any]:
-        return {"order": self.order, **super().facts(), "ngrams": self.counts}
-
     def state(self) -> dict[str, Any]:
-        arrays = {"unigrams": self.unigrams, "entries": self.entries, "regions": self.regions}
-        return {"kind": "ngrams", "words": self.words.state(), "counts": self.counts, "closed": self.closed, **arrays}
+        return {"kind": "ngrams", **super().state()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "NgramTable":
