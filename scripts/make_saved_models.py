@@ -61,6 +61,8 @@ def main() -> None:
         "lm-mixture": textwren.mix([counts, lstm], weights=[0.6, 0.4]),
         "autoencoder-stack": stack,
         "classifier-from-autoencoder": Classifier(model="mlp", init=stack, epochs=3, threads=1).fit(TEXTS, LABELS),
+        "classifier-small-linear": Classifier().fit(TEXTS, LABELS).shrunk("40.5KB"),
+        "regressor-small-cnn": Regressor(model="cnn", width=4, **NETWORK).fit(TEXTS, range(6)).shrunk("60KB"),
         **taggers(),
     }
     FOLDER.mkdir(exist_ok=True)

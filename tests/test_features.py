@@ -75,7 +75,7 @@ def test_the_scorer_is_a_matrix_product(toy, outputs, style):
     weights, bias = chance.normal(size=(len(features.keys), outputs)), chance.normal(size=outputs)
     new = Texts.pack([*toy(9, seed=1)[0], "", "zzz", "refunded cards cards", "pin " * 300])
     wanted = features.matrix(new) @ weights + bias
-    scores = SparseScorer.of(features, features.expansion @ weights, bias).scores(new)
+    scores = SparseScorer.of(features.extractor, features.lengths, features.expansion @ weights, bias).scores(new)
     assert (abs(scores - wanted).max(axis=1) < 2e-3 * (1 + abs(wanted).max(axis=1))).all()
 
 

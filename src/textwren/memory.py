@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from decimal import Decimal
 from pathlib import Path
 
 import psutil
@@ -21,11 +22,17 @@ def available_bytes() -> int:
     return max(0, min(left))
 
 
+def parse_size(size: str | int, kilo: int) -> int | None:
+    """The bytes in a size such as 2G or 500MB, or None if it isn't one. KiB, MiB and so on always count in 1,024s."""
+    if not (found := re.fullmatch(r"(\d+\.?\d*)\s*([KMGT]?)(I?B)?", str(size).strip().upper())):
+        return None
+    return int(Decimal(found[1]) * (1024 if found[3] == "IB" else kilo) ** " KMGT".index(found[2] or " "))
+
+
 def budget(size: str | int | None) -> int:
     """The bytes that a size such as 2G or 500MB stands for, or else half of what is free."""
     if size is None:
         return available_bytes() // 2
-    found = re.fullmatch(r"(\d+\.?\d*)\s*([KMGT]?)(I?B)?", str(size).strip().upper())
-    if not found or (count := float(found[1]) * 1024 ** " KMGT".index(found[2] or " ")) < 2**20:
+    if (count := parse_size(size, 1024) or 0) < 2**20:
         raise OptionError(f"--memory takes a size of a megabyte or more, such as 500M or 2G, and not {size!r}.")
-    return int(count)
+    return count

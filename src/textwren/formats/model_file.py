@@ -46,8 +46,8 @@ def _checksum(tree: str, tensors: dict[str, np.ndarray]) -> int:
     return total
 
 
-def write_model(path: StrPath, state: dict[str, Any]) -> None:
-    """Writes piece by piece: the safetensors library would hold a whole model in memory, and some are larger."""
+def _laid_out(state: dict[str, Any]) -> tuple[bytes, list[np.ndarray]]:
+    """A file's header, and the tensors that follow it."""
     tensors: dict[str, np.ndarray] = {}
     tree = _detach(state, "", tensors)
     header = {"version": VERSION, "checksum": _checksum(json.dumps(tree, sort_keys=True), tensors), "model": tree}
@@ -59,9 +59,20 @@ def write_model(path: StrPath, state: dict[str, Any]) -> None:
         end += tensor.nbytes
     text = json.dumps(layout, separators=(",", ":")).encode()
     text += b" " * (-(8 + len(text)) % 64)
+    return len(text).to_bytes(8, "little") + text, [tensor for _, tensor in ordered]
+
+
+def file_size(state: dict[str, Any]) -> int:
+    header, tensors = _laid_out(state)
+    return len(header) + sum(tensor.nbytes for tensor in tensors)
+
+
+def write_model(path: StrPath, state: dict[str, Any]) -> None:
+    """Writes piece by piece: the safetensors library would hold a whole model in memory, and some are larger."""
+    header, tensors = _laid_out(state)
     with replacing(path) as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        for _, tensor in ordered:
+        file.write(header)
+        for tensor in tensors:
             data = tensor.reshape(-1).view(np.uint8)
             for start in range(0, len(data), _CHECKED_BYTES):
                 file.write(data[start : start + _CHECKED_BYTES].data)
@@ -81,7 +92,7 @@ def read_model(path: StrPath) -> dict[str, Any]:
     """A model's state, with read-only arrays that are mapped from the file."""
     cut_short = ModelFileError(f"{path} is cut short. Copy or download it again.")
     foreign = ModelFileError(
-        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, ARPA, or word vectors."
+        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, or a fastText, KenLM, ARPA or vector file."
     )
     try:
         with open(path, "rb") as file:

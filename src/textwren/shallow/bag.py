@@ -87,20 +87,21 @@ class BagScorer(Scorer):
 
     def __init__(self, features: Features, embeddings: np.ndarray, output: np.ndarray, bias: np.ndarray) -> None:
         self.features, self.embeddings, self.output, self.bias = features, embeddings, output, bias
-        self._folded = SparseScorer.of(features, np.einsum("fd,kd->fk", embeddings, output, optimize=True), bias)
-        self.outputs = self._folded.outputs
+        weights = np.einsum("fd,kd->fk", embeddings, output, optimize=True)
+        self.folded = SparseScorer.of(features.extractor, features.lengths, weights, bias)
+        self.outputs = self.folded.outputs
 
     def scores(self, inputs: Any) -> np.ndarray:
-        return self._folded.scores(inputs)
+        return self.folded.scores(inputs)
 
     def best(self, text: str, boundary: float) -> int:
-        return self._folded.best(text, boundary)
+        return self.folded.best(text, boundary)
 
     def evidence(self, inputs: Any, directions: np.ndarray) -> Any:
-        return self._folded.evidence(inputs, directions)
+        return self.folded.evidence(inputs, directions)
 
     def facts(self) -> dict[str, Any]:
-        return {**self._folded.facts(), "dimensions": self.output.shape[1]}
+        return {**self.folded.facts(), "dimensions": self.output.shape[1]}
 
     def state(self) -> dict[str, Any]:
         layers = {"embeddings": self.embeddings, "output": self.output, "bias": self.bias}

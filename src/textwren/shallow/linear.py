@@ -112,8 +112,8 @@ class LinearLearner(Learner):
             self.problem.listener.notice("The solver stopped short of the optimum. Raise --epochs or lower --cost.")
         self.problem.history.append({"cost": self.cost, "naive_bayes": self.blend, "solver": self.solver})
         slopes, bias = weights[:, :-1].T, weights[:, -1]
-        if self.features:
-            return SparseScorer.of(self.features, self.features.expansion @ slopes, bias)
+        if features := self.features:
+            return SparseScorer.of(features.extractor, features.lengths, features.expansion @ slopes, bias)
         slopes = slopes / self.columns.units[:, None]
         return MatrixScorer(slopes, bias - self.columns.centres @ slopes)
 

@@ -1,14 +1,14 @@
 """The one sparse scorer: find a text's n-grams, look up their rows, and add the rows up."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from textwren.data import MAX_TEXT_BYTES, Texts, frozen
 from textwren.kernel.compile import kernel
 from textwren.kernel.lanes import LANES, load, prefetch, spread, store
-from textwren.text.features import Extractor, Features
+from textwren.text.features import Extractor
 from textwren.text.ngrams import describe, length_scale, workspace
 from textwren.text.vocabulary import check_slots
 from textwren.training.learner import Evidence, Scorer
@@ -71,21 +71,21 @@ class SparseScorer(Scorer):
         self.table = frozen(table)
         self.affine = frozen(np.ascontiguousarray(affine, np.float32))
         self.outputs = affine.shape[1] - 1
-        self._rows = table[:-LANES].reshape(-1, self.outputs + 1)
-        check_slots(extractor.slots, len(self._rows))
+        self.rows = table[:-LANES].reshape(-1, self.outputs + 1)
+        check_slots(extractor.slots, len(self.rows))
         self._arrays = extractor.tokenizer.table, extractor.recipe, extractor.slots, self.table, self.affine
 
     @classmethod
-    def of(cls, features: Features, weights: np.ndarray, bias: np.ndarray) -> "SparseScorer":
+    def of(cls, extractor: Extractor, lengths: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> Self:
         """From weights over the vocabulary's rows, with the features' expansion already multiplied in."""
-        units = np.append(features.lengths.max(), np.maximum(weights.max(axis=0), -weights.min(axis=0))) / _LARGEST
+        units = np.append(lengths.max(), np.maximum(weights.max(axis=0), -weights.min(axis=0))) / _LARGEST
         units[units == 0] = 1
         table = np.zeros(len(weights) * len(units) + LANES, np.int16)
         rows = table[:-LANES].reshape(len(weights), -1)
-        rows[:, 0] = np.rint(features.lengths / units[0])
+        rows[:, 0] = np.rint(lengths / units[0])
         for start in range(0, len(weights), 1 << 14):
             rows[start : start + (1 << 14), 1:] = np.rint(weights[start : start + (1 << 14)] / units[1:])
-        return cls(features.extractor, table, np.array([units, np.append(0, bias)]))
+        return cls(extractor, table, np.array([units, np.append(0, bias)]))
 
     def state(self) -> dict[str, Any]:
         return {"kind": "sparse", "extractor": self.extractor.state(), "table": self.table, "affine": self.affine}
@@ -95,7 +95,7 @@ class SparseScorer(Scorer):
         return cls(Extractor.from_state(state["extractor"]), state["table"], state["affine"])
 
     def facts(self) -> dict[str, Any]:
-        return {"features": len(self._rows) - 1, **self.extractor.facts()}
+        return {"features": len(self.rows) - 1, **self.extractor.facts()}
 
     def scores(self, inputs: Texts) -> np.ndarray:
         out = np.empty((len(inputs.offsets) - 1, self.outputs), np.float32)
@@ -109,11 +109,11 @@ class SparseScorer(Scorer):
 
     def evidence(self, inputs: Texts, directions: np.ndarray) -> list[Evidence]:
         found = self.extractor.find(inputs)
-        values = self.extractor.scaled(found, self._rows[found.rows, 0] * self.affine[0, 0])
+        values = self.extractor.scaled(found, self.rows[found.rows, 0] * self.affine[0, 0])
         result = []
         for text, direction in enumerate(directions):
             part = slice(*found.offsets[text : text + 2])
-            amounts = values[part] * (self._rows[found.rows[part], 1:] @ (direction * self.affine[0, 1:]))
+            amounts = values[part] * (self.rows[found.rows[part], 1:] @ (direction * self.affine[0, 1:]))
             sums: dict[str, float] = defaultdict(float)
             for start, end, amount in zip(found.starts[part], found.ends[part], amounts.tolist(), strict=True):
                 sums[inputs.decode(start, end)] += amount

@@ -65,6 +65,12 @@ class Supervised(RowModel):
         """Learn from all the rows, after scoring on held-out ones: `dev=(texts, labels)`, or else a part of these."""
         return course.fit(self, texts, labels, sample_weight, dev, listener)
 
+    def shrunk(self, max_size: str | int, *, listener: Listener | None = None) -> Self:
+        """A copy, pruned and rounded so that its file takes at most `max_size`: bytes, or a size such as "2MB"."""
+        from textwren.tasks.shrinking import shrunk
+
+        return shrunk(self, max_size, listener or Listener())
+
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_examples(texts, labels, weights, listener)]
         if dev is not None:
@@ -144,6 +150,8 @@ class Supervised(RowModel):
         earlier = init if init is None or isinstance(init, Model) else load(init)
         if earlier is not None:
             earlier._check_fitted()
+            if earlier._scorer.facts().get("shrunk"):
+                raise OptionError("The --init model has been shrunk, and can't be trained further. Give the original.")
             if earlier.task == "autoencoder" and model != "mlp":
                 raise OptionError("The --init model is an autoencoder, whose encoder is an mlp. Use --model mlp.")
             if earlier.task not in (self.task, "autoencoder"):
