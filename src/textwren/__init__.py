@@ -7,6 +7,9 @@ from textwren.errors import DataError, ModelFileError, NotFittedError, OptionErr
 from textwren.version import __version__
 
 if TYPE_CHECKING:
+    from textwren.corpus.filtering import filter_corpus
+    from textwren.corpus.predicting import predict_corpus
+    from textwren.corpus.sampling import sample_corpus
     from textwren.report.neighbours import plot_neighbours
     from textwren.tasks.autoencoder import Autoencoder
     from textwren.tasks.classifier import Classifier
@@ -35,12 +38,15 @@ __all__ = [
     "TextwrenError",
     "WordVectors",
     "__version__",
+    "filter_corpus",
     "load",
     "mix",
     "plot_neighbours",
+    "predict_corpus",
     "read_examples",
     "read_lines",
     "read_tagged",
+    "sample_corpus",
     "tune",
 ]  # fmt: skip
 
@@ -50,6 +56,7 @@ _MODULES = {
     "mix": "language_files", "read_examples": "examples", "read_lines": "lines", "tune": "tuning",
     "Tagger": "tagger", "Span": "tagger", "read_tagged": "tagged", "WordVectors": "word_vectors",
     "plot_neighbours": "report.neighbours", "Autoencoder": "autoencoder",
+    "filter_corpus": "corpus.filtering", "predict_corpus": "corpus.predicting", "sample_corpus": "corpus.sampling",
 }  # fmt: skip
 
 

@@ -1,0 +1,1 @@
+"""Jobs over many shards, on local workers or a Dask cluster."""
