@@ -2,10 +2,11 @@
 """Add a tiny saved model of each kind to tests/models, with its predictions. Files that exist are never replaced."""
 
 import json
+import tempfile
 from pathlib import Path
 
 import textwren
-from textwren import Autoencoder, Classifier, LanguageModel, Regressor, Tagger
+from textwren import Autoencoder, Classifier, LanguageModel, Regressor, Tagger, WordVectors
 from textwren.formats.model_file import VERSION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "models"
@@ -43,6 +44,16 @@ def taggers() -> dict[str, Tagger]:
     return learned | {"tagger-gazetteer": Tagger(model="gazetteer", gazetteer=PLACES).fit()}
 
 
+def fasttext_model() -> Classifier:
+    import fasttext
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "data").write_text("".join(map("__label__{} {}\n".format, LABELS, TEXTS)), "utf-8")
+        settings = {"wordNgrams": 2, "minn": 2, "maxn": 3, "bucket": 997, "dim": 4, "loss": "hs", "epoch": 99, "lr": 1}
+        fasttext.train_supervised(f"{folder}/data", thread=1, verbose=0, **settings).save_model(f"{folder}/model")
+        return textwren.load(f"{folder}/model")
+
+
 def main() -> None:
     counts = LanguageModel(order=3).fit(TEXTS)
     lstm = LanguageModel(model="lstm", width=8, **NETWORK).fit(TEXTS)
@@ -63,6 +74,9 @@ def main() -> None:
         "classifier-from-autoencoder": Classifier(model="mlp", init=stack, epochs=3, threads=1).fit(TEXTS, LABELS),
         "classifier-small-linear": Classifier().fit(TEXTS, LABELS).shrunk("40.5KB"),
         "regressor-small-cnn": Regressor(model="cnn", width=4, **NETWORK).fit(TEXTS, range(6)).shrunk("60KB"),
+        "vectors-subwords": WordVectors(subwords=True, **NETWORK).fit(TEXTS),
+        "classifier-fasttext": fasttext_model(),
+        "classifier-small-fasttext": fasttext_model().shrunk("6KB"),
         **taggers(),
     }
     FOLDER.mkdir(exist_ok=True)

@@ -8,12 +8,13 @@ import pytest
 from safetensors.numpy import load_file
 
 import textwren
+from textwren.cli.arguments import TASKS
 
 SAVED = sorted(Path(__file__).with_name("models").glob("*.wren"))
 
 
 def test_every_task_has_a_saved_model():
-    assert {path.stem.split("-")[1] for path in SAVED} == {"classifier", "regressor", "lm", "tagger", "autoencoder"}
+    assert {path.stem.split("-")[1] for path in SAVED} == TASKS.keys()
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)

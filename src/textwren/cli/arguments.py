@@ -268,9 +268,7 @@ def _add_filter(commands: Any) -> None:
     parser.add_argument(
         "inputs", metavar="INPUT", nargs="+", help="folders, files or patterns of JSON Lines, Parquet or text"
     )
-    parser.add_argument(
-        "-o", "--output", metavar="FOLDER", help="where the kept rows go, under the input's names"
-    )
+    parser.add_argument("-o", "--output", metavar="FOLDER", help="where the kept rows go, under the input's names")
     parser.add_argument("--rejects", metavar="FOLDER", help="also write the other rows, here")
     parser.add_argument(
         "--and", dest="also", action="append", default=[], type=lambda path: {"model": path}, metavar="MODEL",

@@ -92,7 +92,8 @@ def read_model(path: StrPath) -> dict[str, Any]:
     """A model's state, with read-only arrays that are mapped from the file."""
     cut_short = ModelFileError(f"{path} is cut short. Copy or download it again.")
     foreign = ModelFileError(
-        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, or a fastText, KenLM, ARPA or vector file."
+        f"{path} isn't a textwren model. Give a .wren file from `textwren train`, "
+        "or a fastText, KenLM, ARPA or vector file."
     )
     try:
         with open(path, "rb") as file:

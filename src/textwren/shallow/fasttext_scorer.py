@@ -129,7 +129,8 @@ def _reported(scores: np.ndarray, loss: int, tree: np.ndarray) -> np.ndarray:
         score, share = scores[text], shares[text]
         if loss == _TREE:
             for node in range(labels - 2, -1, -1):
-                right, here = 1 / (1 + np.exp(-score[node])), nodes[labels + node]
+                here = nodes[labels + node]
+                right = 1 / (1 + np.exp(-score[node])) if here > _ADDED else 0.5  # fastText drops such branches too
                 nodes[tree[node, 0]], nodes[tree[node, 1]] = here * (1 - right + _ADDED), here * (right + _ADDED)
             for k in range(labels):
                 share[k] = nodes[k]

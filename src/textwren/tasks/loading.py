@@ -77,7 +77,9 @@ def _load_fasttext(path: StrPath, encoding: str) -> Any:
     try:
         if (file := read_fasttext(path)).settings.model == SUPERVISED:
             return resolve(TASKS["fasttext"]).of(file)
-        return resolve(TASKS["vectors"])._around(resolve("training.word_table.read_word_table")(path, encoding), "fasttext")
+        return resolve(TASKS["vectors"])._around(
+            resolve("training.word_table.read_word_table")(path, encoding), "fasttext"
+        )
     except TextwrenError as error:
         raise ModelFileError(str(error)) from None
     except ValueError as error:

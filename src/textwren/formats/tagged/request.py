@@ -32,7 +32,7 @@ class TaggedRequest(Request):
         options, known = TaggedReadOptions(**settle(options)), known or {}
         check_encoding(options.encoding)
         text = Columns([known["text_column"]]) if known.get("text_column") else None
-        return cls(display_name(path), options, listener, labelled, text, known)
+        return cls(display_name(path), options, listener, labelled, text, known=known)
 
     def expected_names(self) -> set[str]:
         given = [str(name) for name in (self.options.word_column, *(self.options.tag_column or [])) if name]
