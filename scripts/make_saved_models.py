@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import textwren
-from textwren import Autoencoder, Classifier, LanguageModel, Regressor, Tagger, WordVectors
+from textwren import Autoencoder, Classifier, LanguageModel, Parser, Regressor, Seq2Seq, Tagger, WordVectors
 from textwren.formats.model_file import VERSION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "models"
@@ -44,6 +44,21 @@ def taggers() -> dict[str, Tagger]:
     return learned | {"tagger-gazetteer": Tagger(model="gazetteer", gazetteer=PLACES).fit()}
 
 
+def structured() -> dict[str, Parser | Seq2Seq]:
+    network = NETWORK | {"epochs": 60, "learning_rate": 0.03, "dropout": 0, "layers": 1}
+    arcs = [[(2 * (at != 1), "root" if at == 1 else tag.lower(), tag) for at, tag in enumerate(tags)] for tags in TAGS]
+    brackets = ["(ROOT (S (NP (N Ada)) (VP (V flew) (PP (P to) (NP (N Oslo)))) (X .)))", "(ROOT (NP (N Zoë)))"]
+    backwards = [" ".join(text.split()[::-1]) + "!" for text in TEXTS]
+    graphs = [f"(w / want-01 :ARG0 (i / i) :ARG1 (x / {label} :poss i))" for label in LABELS]
+    writing = network | {"dimensions": 16, "pieces": 30}
+    return {
+        "parser-dependencies": Parser(width=8, **network).fit(WORDS, arcs, dev=(WORDS, arcs)),
+        "parser-constituents-cnn": Parser(model="cnn", **network).fit(brackets, dev=brackets),
+        "seq2seq-text": Seq2Seq(**writing).fit(TEXTS, backwards, dev=(TEXTS, backwards)),
+        "seq2seq-graphs": Seq2Seq(copy=False, **writing).fit(TEXTS, graphs, dev=(TEXTS, graphs)),
+    }
+
+
 def fasttext_model() -> Classifier:
     import fasttext
 
@@ -78,6 +93,7 @@ def main() -> None:
         "classifier-fasttext": fasttext_model(),
         "classifier-small-fasttext": fasttext_model().shrunk("6KB"),
         **taggers(),
+        **structured(),
     }
     FOLDER.mkdir(exist_ok=True)
     for name, model in models.items():
@@ -85,6 +101,9 @@ def main() -> None:
             model.save(path)
             if isinstance(model, Tagger):
                 inputs, outputs = PROSE, model.spans(PROSE)
+            elif isinstance(model, Parser | Seq2Seq):
+                inputs = PROSE if isinstance(model, Parser) else [*TEXTS, "", "refund my flight"]
+                outputs = model.results(inputs)
             else:
                 inputs = list(zip(PROBES, TEXTS, strict=False)) if model.takes_pairs_ else PROBES
                 outputs = getattr(model, "predict_proba", model.predict)(inputs).tolist()

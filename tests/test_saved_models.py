@@ -20,8 +20,12 @@ def test_every_task_has_a_saved_model():
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_a_saved_model_predicts_as_it_did(path):
     model, case = textwren.load(path), json.loads(path.with_suffix(".json").read_text())
-    found = getattr(model, "predict_proba", model.predict)(case["inputs"])
-    wanted = case["outputs"]
+    is_structured, wanted = model.task in ("parser", "seq2seq"), case["outputs"]
+    found = (model.results if is_structured else getattr(model, "predict_proba", model.predict))(case["inputs"])
+    if is_structured:
+        both = json.loads(json.dumps(found)), wanted
+        found, wanted = ([result.pop("score", 0) for result in results] for results in both)
+        assert both[0] == both[1]
     if model.task == "tagger":
         assert any(wanted)
         assert [[list(span[:4]) for span in each] for each in found] == [[span[:4] for span in each] for each in wanted]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from textwren.corpus.predicting import predict_corpus
     from textwren.corpus.sampling import sample_corpus
     from textwren.report.neighbours import plot_neighbours
+    from textwren.report.trees import draw_trees, tree_svg, tree_text
     from textwren.tasks.autoencoder import Autoencoder
     from textwren.tasks.classifier import Classifier
     from textwren.tasks.examples import read_examples
@@ -18,26 +19,36 @@ if TYPE_CHECKING:
     from textwren.tasks.language_model import LanguageModel
     from textwren.tasks.lines import read_lines
     from textwren.tasks.loading import load
+    from textwren.tasks.parallel import read_parallel
+    from textwren.tasks.parser import Parser
     from textwren.tasks.regressor import Regressor
+    from textwren.tasks.seq2seq import Seq2Seq
     from textwren.tasks.tagged import read_tagged
     from textwren.tasks.tagger import Span, Tagger
+    from textwren.tasks.treebank import read_treebank, write_trees
     from textwren.tasks.tuning import tune
     from textwren.tasks.word_vectors import WordVectors
+    from textwren.trees import ConstituencyTree, DependencyTree
 
 __all__ = [
     "Autoencoder",
     "Classifier",
+    "ConstituencyTree",
     "DataError",
+    "DependencyTree",
     "LanguageModel",
     "ModelFileError",
     "NotFittedError",
     "OptionError",
+    "Parser",
     "Regressor",
+    "Seq2Seq",
     "Span",
     "Tagger",
     "TextwrenError",
     "WordVectors",
     "__version__",
+    "draw_trees",
     "filter_corpus",
     "load",
     "mix",
@@ -45,9 +56,14 @@ __all__ = [
     "predict_corpus",
     "read_examples",
     "read_lines",
+    "read_parallel",
     "read_tagged",
+    "read_treebank",
     "sample_corpus",
+    "tree_svg",
+    "tree_text",
     "tune",
+    "write_trees",
 ]  # fmt: skip
 
 # Imported on first use, since NumPy and Numba take longer to load than `--help` may.
@@ -57,6 +73,9 @@ _MODULES = {
     "Tagger": "tagger", "Span": "tagger", "read_tagged": "tagged", "WordVectors": "word_vectors",
     "plot_neighbours": "report.neighbours", "Autoencoder": "autoencoder",
     "filter_corpus": "corpus.filtering", "predict_corpus": "corpus.predicting", "sample_corpus": "corpus.sampling",
+    "Parser": "parser", "read_treebank": "treebank", "write_trees": "treebank", "ConstituencyTree": "treebank",
+    "DependencyTree": "treebank", "draw_trees": "report.trees", "tree_svg": "report.trees", "tree_text": "report.trees",
+    "Seq2Seq": "seq2seq", "read_parallel": "parallel",
 }  # fmt: skip
 
 

@@ -1,5 +1,8 @@
 """The errors that users see. Each message says what is wrong, where, and what to do."""
 
+import importlib
+from typing import Any
+
 
 class TextwrenError(ValueError):
     """A mistake that the user can mend. The command line prints the message and no traceback."""
@@ -23,3 +26,10 @@ class NotFittedError(TextwrenError, AttributeError):
 
 def missing_extra(need: str, extra: str) -> TextwrenError:
     return TextwrenError(f'{need}. In a clone of textwren, run: pip install ".[{extra}]"')
+
+
+def import_extra(module: str, need: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise missing_extra(need, extra) from None

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import urllib.parse
 
 import pytest
 
@@ -56,6 +57,7 @@ def show(tab, served):
         ("matrix", ["1, 0 0"], ["Value"]),
         ("matrix", ["1, x, 0"], ["a list of 3 numbers"]),
         ("lm-kneser-ney", ["my"], ["Perplexity", "Next word", "</s>"]),
+        ("seq2seq-text", ["my card is lost"], ["Output", "card"]),
         ("vectors", ["cat"], ["kitten", "0.800"]),
         ("autoencoder-stack", ["my card"], ["Reconstruction error"]),
     ],
@@ -75,6 +77,12 @@ def test_entities_nest_and_survive_emoji_and_markup(show, served):
     assert marks == [[span["text"], span["label"]] for span in spans]
     assert result.locator(".text").text_content() == text
     assert not result.locator("img").count()
+
+
+def test_a_tree_is_drawn(show):
+    picture = show("parser-dependencies", f"Ada flew {HOSTILE}").get_by_role("img")
+    assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
+    assert ">flew</text>" in urllib.parse.unquote(picture.get_attribute("src"))
 
 
 def test_labels_stay_text(show):

@@ -9,6 +9,7 @@ from textwren.options.autoencoding import AutoencoderOptions
 from textwren.options.classifying import ClassifierOptions, RegressorOptions
 from textwren.options.declare import Option, declared, flag, like
 from textwren.options.filtering import ClusterOptions, CutOffOptions, ShardReadOptions
+from textwren.options.generating import DecodingOptions, Seq2SeqOptions
 from textwren.options.language import (
     MEMORY_HELP,
     GenerateOptions,
@@ -16,8 +17,16 @@ from textwren.options.language import (
     PreparationOptions,
     RerankOptions,
 )
+from textwren.options.parsing import ParserOptions
 from textwren.options.predicting import PredictOptions
-from textwren.options.reading import LabelledReadOptions, ReadOptions, TaggedReadOptions
+from textwren.options.reading import (
+    LabelledReadOptions,
+    ParallelReadOptions,
+    ReadOptions,
+    SourceReadOptions,
+    TaggedReadOptions,
+    TreebankReadOptions,
+)
 from textwren.options.serving import ServeOptions
 from textwren.options.tagging import TaggerOptions
 from textwren.options.training import RunOptions
@@ -34,16 +43,25 @@ class Task(NamedTuple):
     grid: str
     files: int | str = 1
     """How many files of data it takes, as argparse counts."""
+    inputs: type | None = None
+    """The options of reading what is to be predicted, where they differ."""
 
 
 @dataclasses.dataclass(kw_only=True)
-class AnyReadOptions(TaggedReadOptions, LabelledReadOptions):
+class AnyReadOptions(TaggedReadOptions, LabelledReadOptions, ParallelReadOptions):
     """For the commands that learn the task from the model."""
 
     format: str | None = like(TaggedReadOptions, "format", None)
+    text_column: list[str] | None = like(ReadOptions, "text_column", None)
+
+
+@dataclasses.dataclass(kw_only=True)
+class InputReadOptions(TaggedReadOptions, SourceReadOptions):
+    """The same for what is to be predicted."""
 
 
 _PREPARATION = PreparationOptions, "for language models from other toolkits"
+_DECODING = DecodingOptions, "for sequence-to-sequence models"
 _ROWS, _GRID = "a table, labelled lines or a folder for each label", "model=mlp,cnn --grid dropout=0.2,0.5"
 TASKS = {
     "classifier": Task(
@@ -56,6 +74,15 @@ TASKS = {
     "tagger": Task(
         TaggerOptions, TaggedReadOptions, "tag words and find entities", "CoNLL, CoNLL-U, spans in JSON, or brat",
         "train.conll --dev dev.conll -o entities.wren", "model=linear,cnn", "?",
+    ),
+    "parser": Task(
+        ParserOptions, TreebankReadOptions, "parse sentences", "CoNLL-U, or trees in brackets",
+        "train.conllu --dev dev.conllu -o trees.wren", "layers=2,3", "+", TaggedReadOptions,
+    ),
+    "seq2seq": Task(
+        Seq2SeqOptions, ParallelReadOptions, "translate, or write queries, graphs or captions",
+        "two files of aligned lines; or a table, PENMAN graphs or COCO captions",
+        "train.de train.en --dev dev.de dev.en -o de-en.wren", "dropout=0.2,0.4", "+", SourceReadOptions,
     ),
     "vectors": Task(
         WordVectorOptions, ReadOptions, "give words vectors", "text files or tables", "corpus.txt -o words.wren",
@@ -160,7 +187,7 @@ def _finish(parser: argparse.ArgumentParser, *groups: tuple[type, str]) -> None:
 
 
 def _add_task(tasks: Any, task: str, tuning: bool) -> None:
-    options, reading, summary, data, example, grid, files = TASKS[task]
+    options, reading, summary, data, example, grid, files, _ = TASKS[task]
     example += f" --grid {grid}" if tuning else ""
     parser = _command(tasks, task, f"{'tune a model' if tuning else 'learn'} to {summary}", "DATA -o MODEL", example)
     listed: Any = {"action": "append"} if files == "?" else {}
@@ -178,7 +205,12 @@ def _add_task(tasks: Any, task: str, tuning: bool) -> None:
         if reading is LabelledReadOptions:
             parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
     else:
-        parser.add_argument("--dev", metavar="FILE", help="data to score and tune on, in place of held-out rows")
+        parser.add_argument(
+            "--dev",
+            metavar="FILE",
+            nargs="+" if task == "seq2seq" else 1,
+            help="data to score and tune on, in place of held-out rows",
+        )
     _finish(parser, (reading, "reading the data"), (options, "for every model"))
 
 
@@ -318,18 +350,20 @@ def build_parser() -> argparse.ArgumentParser:
     )  # fmt: skip
     _add_options(parser, ClusterOptions, "")
     parser.add_argument("--codes", action="store_true", help="also give an autoencoder's code for each input")
-    _finish(parser, (PredictOptions, ""), (RunOptions, ""), (TaggedReadOptions, "reading the input"), _PREPARATION)
+    _finish(
+        parser, (PredictOptions, ""), (RunOptions, ""), (InputReadOptions, "reading the input"), _DECODING, _PREPARATION
+    )
 
     _add_filter(commands)
 
     parser = _command(commands, "evaluate", "score a model on test data", "MODEL DATA", "tickets.wren test.csv")
     parser.add_argument("model", metavar="MODEL", help="a model file")
-    parser.add_argument("data", metavar="DATA", help="data like that which the model learned from")
+    parser.add_argument("data", metavar="DATA", nargs="+", help="data like that which the model learned from")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
         "--among", type=int, metavar="N", help="score word vectors on their N commonest words (default: 300,000)"
     )
-    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"), _PREPARATION)
+    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"), _DECODING, _PREPARATION)
 
     parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
     parser.add_argument("model", metavar="MODEL", help="a model file")
@@ -339,6 +373,6 @@ def build_parser() -> argparse.ArgumentParser:
 
     parser = _command(commands, "serve", "run a model over HTTP, with a page to try it on", "MODEL", "tickets.wren")
     parser.add_argument("model", metavar="MODEL", help="a model file")
-    _finish(parser, (ServeOptions, "limits on requests"), (RunOptions, ""), _PREPARATION)
+    _finish(parser, (ServeOptions, "limits on requests"), (RunOptions, ""), _DECODING, _PREPARATION)
     _add_language_commands(commands)
     return root

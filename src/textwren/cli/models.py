@@ -6,6 +6,8 @@ from typing import Any
 from textwren.cli.arguments import given
 from textwren.cli.console import Console
 from textwren.errors import OptionError
+from textwren.options.declare import flag
+from textwren.options.generating import DecodingOptions
 from textwren.options.language import PreparationOptions
 from textwren.tasks.loading import load
 
@@ -15,6 +17,10 @@ def load_model(path: str, arguments: argparse.Namespace, console: Console, **opt
     options = given(arguments, PreparationOptions) | options
     model = load(path, threads=arguments.threads, device=arguments.device, listener=console, **options)
     console.clear()
+    if arguments.command in ("predict", "evaluate", "serve") and (search := given(arguments, DecodingOptions)):
+        if model.task != "seq2seq":
+            raise OptionError(f"{flag(min(search))} is for sequence-to-sequence models. Leave it out.")
+        model.set_decoding(**search)
     return model
 
 

@@ -15,10 +15,14 @@ from textwren.cli.reading import reading_options
 from textwren.cli.records import Record, add_results, open_records
 from textwren.errors import OptionError
 from textwren.formats.streams import check_output
-from textwren.options.declare import settle
+from textwren.options.declare import flag, settle
+from textwren.options.generating import DecodingOptions
 from textwren.options.predicting import PredictOptions
 from textwren.options.reading import ReadOptions
 from textwren.tasks.inputs import joined
+
+_OWN_OUTPUTS = {"tagger": "tagging", "parser": "parsing", "seq2seq": "generating"}
+"""The modules of the tasks whose inputs and outputs are more than rows."""
 
 
 def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Iterator[tuple[Any, list[Record]]]:
@@ -71,16 +75,22 @@ def _is_many_files(arguments: argparse.Namespace) -> bool:
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
     if _is_many_files(arguments):
+        if search := given(arguments, DecodingOptions):
+            raise OptionError(f"{flag(min(search))} is for one input at a time. Leave it out, or give one file.")
         return importlib.import_module("textwren.cli.filter").predict_shards(arguments, console)
     if arguments.text and arguments.input:
         raise OptionError("Give either --text or an input file, and not both.")
     options = settle(PredictOptions(**given(arguments, PredictOptions)))
-    check_output(arguments.output, [arguments.model, None if arguments.text else arguments.input or "-"])
+    check_output(
+        arguments.output,
+        [arguments.model, arguments.lm, arguments.database, None if arguments.text else arguments.input or "-"],
+    )
     model = load_model(arguments.model, arguments, console)
     reading_options(arguments, model)
     if not arguments.input and not arguments.text and sys.stdin.isatty() and not model.takes_pairs_:
         console.report("Type a text and press Enter. Ctrl-D ends.")
-    predict = importlib.import_module("textwren.cli.tagging").predict if model.task == "tagger" else _predict
+    own = _OWN_OUTPUTS.get(model.task)
+    predict = importlib.import_module(f"textwren.cli.{own}").predict if own else _predict
     done = 0
     if model.task == "autoencoder":
         options["codes"] = arguments.codes

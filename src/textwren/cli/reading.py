@@ -11,8 +11,8 @@ from textwren.options.declare import declared, flag
 
 def reading_options(arguments: argparse.Namespace, model: Any) -> dict[str, Any]:
     """One command serves all tasks, so it takes options that this one's data has no use for."""
-    reading = given(arguments, AnyReadOptions)
-    if unused := reading.keys() - declared(TASKS[model.task].reading).keys():
+    reading, task = given(arguments, AnyReadOptions), TASKS[model.task]
+    if unused := reading.keys() - declared((arguments.command == "predict" and task.inputs) or task.reading).keys():
         raise OptionError(f"A {model.title}'s data isn't read with {flag(min(unused))}. Leave it out.")
     return reading
 
@@ -26,6 +26,14 @@ def read_data(paths: list[str], model: Any, arguments: argparse.Namespace, conso
         from textwren.tasks.tagged import read_tagged
 
         return read_tagged(paths[0], remembered=model.layout_ if like is model else like and like.layout, **reading)
+    if model.task == "parser":
+        from textwren.tasks.treebank import read_treebank
+
+        return read_treebank(*paths, **reading)
+    if model.task == "seq2seq":
+        from textwren.tasks.parallel import read_parallel
+
+        return read_parallel(*paths, remembered=model.columns_ if like is model else like and like.columns, **reading)
     if model.task == "autoencoder":
         from textwren.tasks.unlabelled import read_unlabelled
 

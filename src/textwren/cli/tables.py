@@ -11,7 +11,9 @@ _NAMES = {
     "macro_f1": "macro F1", "micro_f1": "micro F1", "f1": "F1", "rmse": "RMSE", "mae": "MAE", "r2": "R²",
     "pearson": "Pearson r", "spearman": "Spearman ρ", "seen_f1": "F1, all words seen",
     "unseen_f1": "F1, with unseen words", "seen_accuracy": "accuracy, seen words",
-    "unseen_accuracy": "accuracy, unseen words",
+    "unseen_accuracy": "accuracy, unseen words", "uas": "UAS", "las": "LAS", "bleu": "BLEU",
+    "lowercase_bleu": "BLEU, lower case", "chrf": "chrF", "smatch": "Smatch", "smatch_precision": "Smatch precision",
+    "smatch_recall": "Smatch recall",
 }  # fmt: skip
 
 

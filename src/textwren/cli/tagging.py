@@ -41,14 +41,14 @@ def highlighted(item: Any, spans: list[dict[str, Any]], labels: list[Any], is_pl
 
 
 @contextlib.contextmanager
-def _inputs(arguments: argparse.Namespace, model: Any, console: Console) -> Iterator[Iterator[list[Record]]]:
+def open_sentences(arguments: argparse.Namespace, model: Any, console: Console) -> Iterator[Iterator[list[Record]]]:
     if arguments.text:
         yield iter([[Record("--text", text=text) for text in arguments.text]])
         return
     from textwren.formats.tagged.inputs import open_untagged
 
     options = TaggedReadOptions(**settle(TaggedReadOptions(**reading_options(arguments, model))))
-    with open_untagged(arguments.input or "-", options, console, model.layout_) as batches:
+    with open_untagged(arguments.input or "-", options, console, getattr(model, "layout_", None)) as batches:
         yield batches
 
 
@@ -65,7 +65,7 @@ def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], 
         if kind
         else open_records(arguments.output)
     )
-    with _inputs(arguments, model, console) as batches, output as writer:
+    with open_sentences(arguments, model, console) as batches, output as writer:
         # Every line has a column for each layer, and the deepest entity may be the last.
         is_whole = kind == "conll" and model.kind_ == "nested entities"
         for records in [list(chain.from_iterable(batches))] if is_whole else batches:

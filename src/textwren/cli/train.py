@@ -31,7 +31,8 @@ def output_path(arguments: argparse.Namespace) -> str:
 
 
 def input_paths(arguments: argparse.Namespace) -> list[str | None]:
-    paths = [*arguments.data, *(getattr(arguments, name, None) for name in ("dev", "init", "vectors", "vocabulary"))]
+    paths = [*arguments.data, *(getattr(arguments, "dev", None) or ())]
+    paths += [getattr(arguments, name, None) for name in ("init", "vectors", "vocabulary")]
     if getattr(arguments, "gazetteer", None):
         from textwren.formats.name_lists import list_paths
 
@@ -80,7 +81,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     console.announce_compiling()
 
     examples = training_data(arguments, model, console)
-    dev = read_data([arguments.dev], model, arguments, console, examples) if arguments.dev else None
+    dev = read_data(arguments.dev, model, arguments, console, examples) if arguments.dev else None
     if examples is not None:
         unit = getattr(examples, "unit", model.unit)
         console.report(f"Training a {model.title} ({model.model}) on {len(examples):,} {unit}.")

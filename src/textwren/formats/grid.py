@@ -20,7 +20,7 @@ NAME = re.compile(r"[^\W\d][\w./()#-]{0,30}( [\w./()#-]{1,30}){0,2}(?<!\.)")
 
 def known_names(row: list[str], request: Request) -> int:
     """How many of a row's cells are names that columns often have, or that the user gave."""
-    names = KNOWN_NAMES | request.expected_names()
+    names = KNOWN_NAMES | request.familiar | request.expected_names()
     return sum(fold(cell) in names for cell in row if len(cell) < 200)
 
 

@@ -10,3 +10,7 @@ LABEL_NAMES = frozenset(
     rating score stars y kategorie catégorie categoria categoría""".split()  # noqa: SIM905
 )
 KNOWN_NAMES = TEXT_NAMES | LABEL_NAMES | {"id"}
+SOURCE_NAMES = frozenset("source src input question text sentence image file_name filename".split())  # noqa: SIM905
+TARGET_NAMES = frozenset(
+    "target tgt trg output translation sql query caption amr graph summary answer reference".split()  # noqa: SIM905
+)

@@ -35,6 +35,8 @@ class Request:
     remembered: Columns | None = None
     prose: bool = False
     """Whether lines that look like a table's rows are texts all the same."""
+    familiar: frozenset[str] = frozenset()
+    """Names that show a header in this kind of data, besides those that always do."""
 
     def expected_names(self) -> set[str]:
         """The column names that the options or the model give, folded."""

@@ -96,6 +96,11 @@ class Recurrent(nn.Module):
             after.append(state)
         return x, after
 
+    def step(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """One more token of many sentences, for one layer forward. A row of the state is its output and its cell."""
+        output, cell = torch.lstm_cell(x, state.chunk(2, dim=1), *self.cells[0].parameters())
+        return output, torch.cat([output, cell], dim=1)
+
 
 def word_encoder(size: int, design: dict[str, Any]) -> Any:
     """The encoder of a network that labels words."""

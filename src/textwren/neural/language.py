@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from textwren.data import Texts, ranges
 from textwren.neural.encoders import Dilated, Joined, Recurrent, batches_by_length
-from textwren.neural.layers import Dropout, FeedForward, Layout, read_rows, table
+from textwren.neural.layers import Dropout, FeedForward, Layout
+from textwren.neural.output import INPUT_SCALE, Sample, WordOutput, inclusion_chances
 from textwren.neural.pretrained import Pretrained
 from textwren.neural.runtime import arrays, find_device, rebuilt, tensor, torch_threads
 from textwren.neural.trainer import NetworkLearner, batches_of_like_length
@@ -22,17 +23,13 @@ from textwren.training.word_scorer import WordScorer
 _SHAPE = ("model", "order", "dimensions", "hidden", "width", "layers", "activation")
 _REGIMES = {"mlp": (0.001, 0.1, 0.2, 0.3), "cnn": (0.001, 0.2, 0.2, 0.3), "lstm": (0.002, 0.3, 0.3, 0.1)}
 """Adam's learning rate, the dropout of hidden units and of inputs, and the weight decay, for a million words."""
-_SAMPLES = 768
 _TRAINING_SPAN, _BATCH_TOKENS, _BATCH_SCORES = 128, 2048, 1 << 21
-_SCALE = 8.0
-"""Vectors are short enough to give moderate scores at the output, and are lengthened for the input."""
 
 
-class LanguageNetwork(nn.Module):
+class LanguageNetwork(WordOutput):
     def __init__(self, design: dict[str, Any], words: int) -> None:
-        super().__init__()
         size, model, dropout = design["dimensions"], design["model"], design["dropout"]
-        self.words, self.bias = table(words, size, 0.04), nn.Parameter(torch.zeros(words))
+        super().__init__(words, size)
         self.encoder: Any
         if model == "lstm":
             self.encoder = Recurrent(size, design["width"], design["layers"], 1, dropout)
@@ -46,7 +43,7 @@ class LanguageNetwork(nn.Module):
 
     def forward(self, vectors: Tensor, layout: Layout) -> Tensor:
         """For each word, the vector to which the next word's should be near."""
-        return self.head(self.encoder(self.input_dropout(vectors * _SCALE), layout))
+        return self.head(self.encoder(self.input_dropout(vectors * INPUT_SCALE), layout))
 
     def head(self, encoded: Tensor) -> Tensor:
         return self.project(self.hidden(self.dropout(encoded)))
@@ -55,7 +52,7 @@ class LanguageNetwork(nn.Module):
         """The same for more words of one sentence. `past` is what the words before them left, or None."""
         device = self.words.device
         if isinstance(self.encoder, Recurrent):
-            encoded, past = self.encoder.go_on(self.words[tensor(ids, device)] * _SCALE, past)
+            encoded, past = self.encoder.go_on(self.words[tensor(ids, device)] * INPUT_SCALE, past)
             return self.head(encoded), past
         seen = ids if past is None else np.append(past, ids)
         found = self(self.words[tensor(seen, device)], Layout(np.array([len(seen)]), device))
@@ -157,14 +154,14 @@ class NeuralLanguageLearner(NetworkLearner):
             self.weight_decay = decay * min(1, 1e6 / tokens)
         self.batch_words = int(np.clip(tokens // 200, 64, 1024))
         self.least_epochs = -(-100 // -(-tokens // self.batch_words))
-        self.inclusion = _inclusion(self.counts)
+        self.inclusion = inclusion_chances(self.counts, np.arange(len(self.counts)) != BEGIN)
 
     def build(self) -> nn.Module:
         network = LanguageNetwork(self.design, len(self.words))
-        with torch.no_grad():
-            network.bias.copy_(torch.tensor(np.log((self.counts + 1) / self.counts.sum())))
-            if self.settings["vectors"]:
-                start = _starting_vectors(self.settings["vectors"], self.words.words, network.words.shape[1])
+        network.start_from(self.counts)
+        if self.settings["vectors"]:
+            start = _starting_vectors(self.settings["vectors"], self.words.words, network.words.shape[1])
+            with torch.no_grad():
                 network.words[:, : start.shape[1]] += start * 0.04
         return network
 
@@ -184,20 +181,10 @@ class NeuralLanguageLearner(NetworkLearner):
         return np.array_split(random.permutation(spans), -(-len(spans) // size))
 
     def loss(self, network: Any, rows: np.ndarray) -> Tensor:
-        """A sampled softmax. Each sampled word stands for as many as it was unlikely to be picked."""
         places, device = ranges(rows[:, 0], rows[:, 1]), self.device
         given, wanted = self.corpus.ids[places].astype(np.int64), self.corpus.ids[places + 1].astype(np.int64)
-        sampled = np.flatnonzero(torch.rand(len(self.inclusion)).numpy() < self.inclusion)
-        vectors, places = read_rows(network.words, np.concatenate([given, wanted, sampled]))
-        where = tensor(places, self.device)
-        inputs, targets, rivals = vectors.index_select(0, where).split([len(given), len(given), len(sampled)])
-        predictions = network(inputs, Layout(rows[:, 1], device))
-        true = (predictions * targets).sum(dim=1) + network.bias[tensor(wanted, device)]
-        offsets = network.bias[tensor(sampled, device)] - tensor(np.log(self.inclusion[sampled]), device)
-        scores = torch.addmm(offsets, predictions, rivals.T)
-        hits = np.flatnonzero(sampled[found := np.searchsorted(sampled[:-1], wanted)] == wanted)
-        with torch.no_grad():  # the true word isn't its own rival
-            scores[tensor(hits, device), tensor(found[hits], device)] = -1e4
+        sample = Sample(network, given, wanted, self.inclusion)
+        true, scores = sample.scores(network(sample.given, Layout(rows[:, 1], device)))
         losses = nn.functional.softplus(scores.logsumexp(dim=1) - true) * tensor(wanted != BEGIN, device)
         # Every word counts the same, whether its batch has short lines or long ones.
         return losses.sum() / (len(rows) * self._mean_words)
@@ -207,18 +194,6 @@ class NeuralLanguageLearner(NetworkLearner):
 
     def scorer(self, network: Any) -> Scorer:
         return NeuralWordScorer(self.design, self.words, network)
-
-
-def _inclusion(counts: np.ndarray) -> np.ndarray:
-    """Each word's chance to be sampled in a step: certain for the commonest, and for all of a small vocabulary."""
-    weights = (counts + 1.0) ** 0.75
-    weights[BEGIN] = 0
-    chances = weights / weights.sum()
-    for _ in range(30):
-        weights *= _SAMPLES / chances.sum()
-        weights = np.minimum(weights, 1e9)
-        chances = np.minimum(weights, 1)
-    return chances.astype(np.float32)
 
 
 def _starting_vectors(source: Any, words: Texts, size: int) -> Tensor:

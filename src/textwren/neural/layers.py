@@ -82,6 +82,21 @@ class Layout:
         padded = torch.cat([x, x.new_zeros(1, x.shape[1])])
         return gather(padded, rows.reshape(-1, 1)).view(self.size, len(shifts) * x.shape[1])
 
+    @cached_property
+    def _slots(self) -> Tensor:
+        return tensor(self.owners * self.lengths.max() + self.positions, self.device)
+
+    def padded(self, x: Tensor) -> Tensor:
+        """Sentences, places, columns: zero beyond each sentence's end."""
+        shape = len(self.lengths), int(self.lengths.max()), x.shape[1]
+        if shape[0] * shape[1] == self.size:
+            return x.view(shape)
+        return x.new_zeros(shape[0] * shape[1], shape[2]).index_copy_(0, self._slots, x).view(shape)
+
+    def unpadded(self, x: Tensor) -> Tensor:
+        rows = x.reshape(x.shape[0] * x.shape[1], -1)
+        return rows if len(rows) == self.size else rows.index_select(0, self._slots)
+
     def pool(self, x: Tensor, mode: str) -> Tensor:
         """A row for each sentence: the max, min, mean or sum of its rows."""
         if mode == "min":

@@ -4,15 +4,17 @@ import math
 import operator
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 import torch
+from llvmlite.binding import get_host_cpu_features
 
 from textwren.errors import OptionError
 
 _MISFIT = "its weights don't fit its network"
+_HAS_BFLOAT16 = get_host_cpu_features().get("avx512bf16", False)
 _PARENT = os.getpid()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))  # OpenMP's threads hang after a fork
@@ -39,6 +41,11 @@ def torch_threads(threads: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def half_precision(wanted: bool) -> AbstractContextManager[Any]:
+    """Products on the CPU in bfloat16, if it has instructions for them. Without, they would be far slower."""
+    return torch.autocast("cpu", torch.bfloat16) if wanted and _HAS_BFLOAT16 else nullcontext()
 
 
 def tensor(array: Any, device: torch.device) -> torch.Tensor:

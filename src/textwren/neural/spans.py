@@ -18,7 +18,7 @@ class SpanScorer(nn.Module):
         self.widths = nn.Parameter(torch.randn(len(_WIDTHS) + 1, hidden) * 0.1)
 
     def forward(self, x: Tensor, starts: np.ndarray, ends: np.ndarray) -> Tensor:
-        first, last, inside = self.parts(x).chunk(3, dim=1)
+        first, last, inside = self.parts(x).float().chunk(3, dim=1)
         inside = inside * 0.3
         totals = inside.cumsum(dim=0)  # the sum over a span is the difference of two of these
         rows = torch.cat([first + inside - totals, last + totals, self.widths])

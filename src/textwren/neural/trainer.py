@@ -1,6 +1,7 @@
 """Training any network by minibatches: the optimisers, clipping and the running average of the weights."""
 
 import copy
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -10,8 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from textwren.data import cuts, offsets_of
 from textwren.errors import OptionError
-from textwren.neural.runtime import arrays, find_device, load_arrays, torch_threads
+from textwren.neural.runtime import arrays, find_device, half_precision, load_arrays, torch_threads
 from textwren.training.learner import Problem, Saved
 from textwren.training.loop import EpochLearner, Run
 
@@ -25,6 +27,8 @@ class NetworkLearner(EpochLearner):
     adam_rate = 0.002
     table_speed = 1.0
     """Adam's steps in embedding tables, as a multiple of its others."""
+    halved = False
+    """Whether training multiplies matrices in 16 bits, on a processor that does so faster. Prediction never does."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -58,6 +62,15 @@ def batches_of_like_length(rows: np.ndarray, lengths: np.ndarray, size: int, ran
     """For a network that pads. The noise keeps a row from meeting the same neighbours in every epoch."""
     order = np.argsort(lengths * random.uniform(0.8, 1.25, len(rows)))
     batches = np.array_split(rows[order], -(-len(rows) // size))
+    return [batches[number] for number in random.permutation(len(batches))]
+
+
+def batches_of_like_size(
+    rows: np.ndarray, lengths: np.ndarray, size: float, random: Any, noise: float = 0.15
+) -> list[np.ndarray]:
+    """The same, with about `size` tokens in each batch."""
+    order = np.argsort(lengths * random.uniform(1 - noise, 1 + noise, len(rows)))
+    batches = [rows[order[start:stop]] for start, stop in cuts(offsets_of(lengths[order]), math.ceil(size))]
     return [batches[number] for number in random.permutation(len(batches))]
 
 
@@ -109,7 +122,8 @@ class _NetworkRun(Run):
         return loss
 
     def _step(self, batch: np.ndarray) -> Tensor:
-        loss = self.learner.loss(self.network, batch)
+        with half_precision(self.learner.halved):
+            loss = self.learner.loss(self.network, batch)
         loss.backward()
         gradients = []
         for parameter in self.parameters:

@@ -42,7 +42,7 @@ class WordNetwork(nn.Module):
         size, lists = self.embedder.size, design["lists"]
         self.marks = nn.Parameter(torch.randn(_MARKS * lists, size) * 0.1) if lists else None
         self.input_dropout, self.encoder = Dropout(design["input_dropout"]), word_encoder(size, design)
-        self.hidden = FeedForward(self.encoder.size, design["hidden"], design["activation"], design["dropout"])
+        self.hidden = FeedForward(self.encoder.size, design["hidden"] or (), design["activation"], design["dropout"])
         self.size = self.hidden.size
 
     def _encode(self, x: Tensor, lengths: np.ndarray) -> Tensor:
@@ -111,7 +111,7 @@ class WordLearner(NetworkLearner):
         self.reader, self.looked = Reader.learn(sentences, rows, Tokenizer(), settings, None)
         if settings["vectors"]:  # there is more to learn, and the network must lean on them and not on its own tables
             regime = Regime(160, regime.layers, 0.25, 0.25, 0.5, 0.5)
-        self.design = regime._asdict() | {name: settings[name] for name in _DESIGN}
+        self.design: dict[str, Any] = regime._asdict() | {name: settings.get(name) for name in _DESIGN}
         self.design |= {name: settings[name] for name in Regime._fields if settings.get(name) is not None}
         self.design["lists"], words = self.marked.marks.shape[1], int(sentences.offsets[rows])
         batch_words = np.clip(words // 400, min(320, words // 20), 2048)

@@ -25,7 +25,7 @@ class LabelledReadOptions(ReadOptions):
     weight_column: str | None = option("a column of numbers that say how much each row counts", metavar="NAME")
 
 
-TAGGED_FORMATS = (*FORMATS, "conll", "conllu", "brat", "document")
+TAGGED_FORMATS = (*FORMATS, "conll", "conllu", "brackets", "brat", "document")
 OFFSETS = ("characters", "utf16", "utf8", "crlf-as-one", "utf16-crlf-as-one", "lf-as-two", "inclusive")
 
 
@@ -43,3 +43,23 @@ class TaggedReadOptions(ReadOptions):
         "the names of tags that are given as numbers, in order from 0, such as O,B-PER,I-PER", many=True, metavar="LIST"
     )
     offsets: str | None = option("how the file counts a span's start and end", choices=OFFSETS)
+
+
+@dataclass(kw_only=True)
+class TreebankReadOptions:
+    format: str | None = option(declared(ReadOptions)["format"].help, choices=("conllu", "brackets"))
+    encoding: str = option(declared(ReadOptions)["encoding"].help, default="utf-8", metavar="NAME")
+
+
+@dataclass(kw_only=True)
+class SourceReadOptions(ReadOptions):
+    images: str | None = option("the folder of the images that a file names (default: that file's)", metavar="FOLDER")
+
+
+@dataclass(kw_only=True)
+class ParallelReadOptions(SourceReadOptions):
+    text_column: list[str] | None = option("the same as --source-column", many=True, metavar="NAME")
+    source_column: list[str] | None = option(
+        "the column of sources, by name or number from 1; repeat it to join several", many=True, metavar="NAME"
+    )
+    target_column: str | None = option("the column of targets, by name or number from 1", metavar="NAME")

@@ -39,7 +39,7 @@ class _Service:
         self.model, self.facts, self.input = model, model.info(), input_of(model, SHORT_BYTES)
         self.options, self._quick = warm_up(model, self.input)
         self.limits = {"bytes": max_bytes, "texts": max_texts, "top": max_top}
-        if model.task == "lm":  # each text's next words take a pass over the whole vocabulary
+        if model.task in ("lm", "seq2seq"):  # `top` takes a pass over the whole vocabulary, or a wider beam
             self.limits["texts_with_top"] = max(1, max_texts // 10)
         self.one, self.batch = (Body(self.input, self.options, max_top, most) for most in (None, max_texts))
         self._short, self._long = Lane(), Lane()
@@ -124,7 +124,7 @@ def _add_gets(app: FastAPI, service: _Service) -> None:
     info = record(
         task=TEXT,
         model=TEXT,
-        labels=when("a classifier or a tagger", listed(LABEL)),
+        labels=when("a classifier, a tagger or a parser", listed(LABEL)),
         input={"enum": ["text", "pair", "row"]},
         options=listed(TEXT),
         limits=record(**dict.fromkeys(service.limits, WHOLE)),

@@ -8,6 +8,7 @@ import orjson
 from fastapi import HTTPException
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
+from textwren.errors import OptionError
 from textwren.options.declare import Option, declared
 from textwren.options.predicting import PredictOptions
 from textwren.server.tasks import task_of
@@ -30,6 +31,10 @@ class Input(NamedTuple):
 
 def input_of(model: Any, long: int) -> Input:
     text = (_SAMPLE * long)[:long]
+    if (reads := getattr(model, "reads_", "text")) != "text":  # a client must never choose a file to be opened
+        raise OptionError(
+            f"This model reads {reads}, which the server doesn't take. Use `textwren predict`, or Python."
+        )
     if width := getattr(model._scorer, "width", None):
         number = Annotated[float, Field(gt=-1e38, lt=1e38)]
         row = [1.0] * width

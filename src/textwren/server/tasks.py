@@ -52,8 +52,28 @@ def _neighbours(model: Any, text: str, top: int = 10) -> dict[str, Any]:
     return {"neighbours": [{"word": w, "similarity": round(cosine, 4)} for w, cosine in model.similar(query, top=top)]}
 
 
+def _picture(model: Any, text: str) -> dict[str, Any]:
+    from textwren.report.trees import tree_svg
+
+    return {"svg": tree_svg(model.predict(text))}
+
+
 _EVIDENCE = when("`explain`", listed(record(text=TEXT, weight=NUMBER)))
 _OFFSET = WHOLE | {"description": "Counts the code points of a text, or the words of a list."}
+_TREE = {
+    "tags": {"anyOf": [listed(LABEL), {"type": "null"}]},
+    "heads": when("dependencies", listed(WHOLE)),
+    "labels": when("dependencies", listed(TEXT)),
+    "constituents": when("constituents", listed({"type": "array", "prefixItems": [WHOLE, WHOLE, TEXT]})),
+    "brackets": when("constituents", TEXT),
+    "too_long": when("a sentence that was parsed in pieces", {"const": True}),
+}
+_OUTPUT: dict[str, Schema] = {
+    "output": {"type": ["string", "null"], "description": "null if the source is over the limit on length"},
+    "score": {"type": ["number", "null"]},
+    "truncated": {"type": "boolean", "description": "Whether the output hit the limit on length."},
+    "compiles": when("a database", {"type": "boolean"}),
+}
 TASKS = {
     "classifier": Task(
         record(
@@ -73,6 +93,21 @@ TASKS = {
             spans=listed(record(start=_OFFSET, end=_OFFSET, text=TEXT, label=LABEL, probability=NUMBER)),
         ),
         takes_words=True,
+    ),
+    "parser": Task(
+        {
+            "anyOf": [
+                record(
+                    sentences=listed(record(words=listed(TEXT), text=TEXT, offsets=listed(listed(_OFFSET)), **_TREE))
+                ),
+                record(**_TREE),
+            ]
+        },
+        takes_words=True,
+        questions={"draw": Question("Draw the trees of a text as SVG", _picture, record(svg=TEXT))},
+    ),
+    "seq2seq": Task(
+        record(**_OUTPUT, top=when("`top`", listed(record(**_OUTPUT))), too_long=when("such a source", {"const": True}))
     ),
     "lm": Task(
         record(

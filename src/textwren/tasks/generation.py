@@ -21,17 +21,20 @@ def generate(scorer: WordScorer, state: Any, options: dict[str, Any]) -> list[st
     if beam and count > beam:
         raise OptionError(f"A beam of {beam} finds at most {beam} texts. Raise --beam, or lower --count.")
 
-    def scores(state: Any) -> np.ndarray:
-        found = scorer.distribution(state).copy()
-        found[UNKNOWN] = -np.inf  # it can't be written
+    def scores(states: list[Any]) -> np.ndarray:
+        found = np.stack(list(map(scorer.distribution, states)))
+        found[:, UNKNOWN] = -np.inf  # it can't be written
         return found
 
-    stepper = Stepper(scores, lambda state, word: scorer.advance(state, [word]), END)
+    def advance(states: list[Any], rows: np.ndarray, words: np.ndarray) -> list[Any]:
+        return [scorer.advance(states[row], [word]) for row, word in zip(rows.tolist(), words.tolist(), strict=True)]
+
+    stepper = Stepper(scores, advance, END)
     if beam or given["temperature"] == 0:
-        found = beam_search(stepper, state, beam or 1, limit)
+        found = beam_search(stepper, [state], beam or 1, np.array([limit]))[0]
         found = found[:count] if beam else found[:1] * count
     else:
         how = given["temperature"] or 1, given["top_k"], given["top_p"] or 1, np.random.default_rng(given["seed"])
-        found = [sample(stepper, state, limit, *how) for _ in range(count)]
+        found = [sample(stepper, [state], limit, *how) for _ in range(count)]
     words = scorer.words
     return [words.splitter.joined([words.spellings[word] for word in each.ids if word != END]) for each in found]

@@ -93,12 +93,23 @@ def _raw(data: Tagged, annotation: Annotation) -> tuple[np.ndarray, Texts, np.nd
     return np.flatnonzero(is_raw), texts, spans[is_raw[owners]]
 
 
-def learn_segmenter(data: Tagged, annotation: Annotation) -> Segmenter:
+def learn_segmenter(data: Tagged, annotation: Annotation | None = None) -> Segmenter:
+    """The annotation is needed only where records are raw text."""
     given = [record for record in data.records if record.words]
     multiwords = [(form, (each.words or [])[start:end]) for each in given for start, end, form in each.multiwords]
-    _, texts, spans = _raw(data, annotation)
+    raw: Any = _raw(data, annotation)[1:] if annotation else ((), None)
     sentences = Sentences.given([each.words or [] for each in given]) if given else None
-    return Segmenter.learn(sentences, multiwords, *((texts, spans) if len(texts) else (None, None)))
+    return Segmenter.learn(sentences, multiwords, *(raw if len(raw[0]) else (None, None)))
+
+
+def documents_of(data: Tagged, records: np.ndarray) -> np.ndarray:
+    """A raw text is a document, and so are its copies. Where none are marked, runs of sentences stand for them."""
+    keys = [
+        record.text if record.document is None and record.words is None else record.document for record in data.records
+    ]
+    numbers: dict[Any, int] = {}
+    found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)[records]
+    return found if len(np.unique(found)) > 1 else np.arange(len(records)) // np.clip(len(records) // 100, 1, 50)
 
 
 class Worded(NamedTuple):

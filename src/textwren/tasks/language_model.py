@@ -15,7 +15,7 @@ from textwren.options.declare import settle
 from textwren.options.language import COUNTS, LanguageModelOptions
 from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
-from textwren.structure.search import likeliest
+from textwren.structure.ranking import likeliest
 from textwren.tasks import course
 from textwren.tasks.inputs import as_list, chunks
 from textwren.tasks.lines import Lines, as_lines, as_strings, read_lines

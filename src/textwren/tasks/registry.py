@@ -14,6 +14,8 @@ TASKS = {
     "fasttext": "tasks.fasttext_classifier.FastTextClassifier",
     "lm": "tasks.language_model.LanguageModel",
     "tagger": "tasks.tagger.Tagger",
+    "parser": "tasks.parser.Parser",
+    "seq2seq": "tasks.seq2seq.Seq2Seq",
     "autoencoder": "tasks.autoencoder.Autoencoder",
 }
 LEARNERS = {
@@ -39,6 +41,8 @@ SCORERS = {
     "tag-network": "neural.tagging.NetworkTagScorer",
     "tag-features": "shallow.crf.FeatureScorer",
     "nested": "neural.nested.NestedTagger",
+    "parser": "neural.parsing.NetworkParser",
+    "seq2seq": "neural.transducer.NetworkTransducer",
     "gazetteer": "shallow.lookup.LookupTagger",
     "vectors": "training.word_table.WordTable",
     "fasttext": "shallow.fasttext_scorer.FastTextScorer",

@@ -1,30 +1,22 @@
 """`Tagger`: a tag for each word, or the entities of a text."""
 
-import itertools
-import operator
-from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from textwren.data import cuts, offsets_of, ranges
+from textwren.data import cuts, ranges
 from textwren.errors import DataError, OptionError
 from textwren.options.tagging import TaggerOptions
 from textwren.progress import Listener
 from textwren.structure.nesting import layers
 from textwren.tasks import course
-from textwren.tasks.inputs import as_list
-from textwren.tasks.model import Model
+from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.schemes import Spans
 from textwren.text.segmenter import Segmented
-from textwren.threads import thread_count, thread_map
 from textwren.training.learner import Learner, Problem
 from textwren.training.span_scores import tagger_scores, touching
-from textwren.training.splits import Fold, folds_of
 from textwren.training.tagging import SpanFinder
-
-_RUN_WORDS, _WORD_LENGTH = 1 << 15, 6
 
 
 class Span(NamedTuple):
@@ -37,19 +29,13 @@ class Span(NamedTuple):
     probability: float
 
 
-def _pieces(values: list[Any], bounds: np.ndarray) -> list[list[Any]]:
-    return [values[start:stop] for start, stop in itertools.pairwise(bounds.tolist())]
-
-
-class Tagger(Model, TaggerOptions):
+class Tagger(SentenceModel, TaggerOptions):
     """Its methods take a list whose items are raw texts or lists of words. A bare string gives that text's result."""
 
-    task, title, unit = "tagger", "tagger", "sentences"
-    takes_pairs_ = False
+    task = title = "tagger"
     layout_: dict[str, Any]
     """Where the training file had its tags."""
     _scorer: SpanFinder
-    _finder: WordFinder
 
     def fit(
         self, sentences: Any = None, tags: Any = None, *, dev: Any = None, listener: Listener | None = None
@@ -135,31 +121,13 @@ class Tagger(Model, TaggerOptions):
                 ]
         return scores | ({"unseen_labels": names[len(scheme.labels) :]} if names != scheme.labels else {})
 
-    def _map(self, function: Callable[[list[Any]], list[Any]], values: Any) -> Any:
-        """Apply a function to runs of items of one kind, on the threads if they are many."""
-        self._check_fitted()
-        if isinstance(values, str):
-            return function([values])[0]
-        items, runs = as_list(values, "texts"), []
-        if (types := set(map(type, items))) - {str, list}:
-            items = [each if is_raw(each) else as_list(each, "words") for each in items]
-        if len(items) == 1:
-            return function(items)
-        is_uniform = len(types) == 1
-        for raw, group in [(is_raw(items[0]), items)] if is_uniform else itertools.groupby(items, is_raw):
-            run = list(group)
-            sizes = offsets_of(np.fromiter(map(operator.length_hint, run), np.int64, len(run)) + 1)
-            runs += [run[start:stop] for start, stop in cuts(sizes, _RUN_WORDS * (_WORD_LENGTH if raw else 1))]
-        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
-        return list(itertools.chain.from_iterable(thread_map(function, runs, threads)))
-
     def _find(self, run: list[Any], with_chances: bool, least: float = 0) -> tuple[Segmented, Spans]:
         split, parts = self._finder.split(run), []
         sentences = split.sentences
-        if 0 < len(sentences.numbers) < 2 * _RUN_WORDS:
+        if 0 < len(sentences.numbers) < 2 * RUN_WORDS:
             spans = self._scorer.find(self._finder.marked(sentences), with_chances)
         else:  # a long text is taken in pieces, so that its scores don't fill the memory
-            for start, stop in cuts(sentences.offsets, _RUN_WORDS):
+            for start, stop in cuts(sentences.offsets, RUN_WORDS):
                 if len(places := np.arange(*sentences.offsets[[start, stop]])):
                     found = self._scorer.find(self._finder.marked(sentences.part(start, stop)), with_chances)
                     parts.append(found.moved(places))
@@ -169,7 +137,7 @@ class Tagger(Model, TaggerOptions):
     def _tags(self, run: list[Any], found: Any = None) -> list[list[Any]]:
         split, spans = found or self._find(run, False)
         spans = spans.take(layers(*spans[:2]) == 0) if self._scorer.scheme.is_nested else spans
-        return _pieces(self._scorer.scheme.written(spans, len(split.starts)), split.sentences.offsets)
+        return pieces(self._scorer.scheme.written(spans, len(split.starts)), split.sentences.offsets)
 
     def _spans(self, run: list[Any], found: Any = None) -> list[list[Span]]:
         split, spans = found or self._find(run, True)
@@ -178,18 +146,18 @@ class Tagger(Model, TaggerOptions):
         columns = split.starts[spans.starts], split.ends[spans.ends - 1], spans.labels, spans.chances
         return [
             [Span(a, b, item[a:b] if raw else " ".join(item[a:b]), labels[label], p) for a, b, label, p in own]
-            for item, own in zip(run, _pieces(list(zip(*(each.tolist() for each in columns))), bounds))  # noqa: B905
+            for item, own in zip(run, pieces(list(zip(*(each.tolist() for each in columns))), bounds))  # noqa: B905
         ]
 
     def _sentences(self, run: list[Any]) -> list[list[Any]]:
         ((offsets, numbers, words), firsts, _, _), spans = self._find(run, False)
         depths = layers(*spans[:2])
         columns = [
-            _pieces(self._scorer.scheme.written(spans.take(depths == depth), len(numbers)), offsets)
+            pieces(self._scorer.scheme.written(spans.take(depths == depth), len(numbers)), offsets)
             for depth in range(depths.max(initial=0) + 1)
         ]
-        spelled = _pieces(np.array(list(words), object)[numbers].tolist(), offsets)
-        return _pieces(list(zip(spelled, map(list, zip(*columns, strict=True)), strict=True)), firsts)
+        spelled = pieces(np.array(list(words), object)[numbers].tolist(), offsets)
+        return pieces(list(zip(spelled, map(list, zip(*columns, strict=True)), strict=True)), firsts)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         from textwren.tasks.tagged import Tagged, as_tagged
@@ -206,10 +174,6 @@ class Tagger(Model, TaggerOptions):
             raise DataError("There are no sentences to learn from, or none in the dev set.")
         return parts
 
-    def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:
-        if self.freeze_vectors is not None and not settings["vectors"]:
-            raise OptionError("--freeze-vectors goes with --vectors. Leave it out.")
-
     def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:
         from textwren.tasks.tagger_problem import learner_for, set_problem
 
@@ -220,13 +184,6 @@ class Tagger(Model, TaggerOptions):
             raise OptionError(f"{parts[0].name} has nested entities, whose model doesn't use {unused}. Leave it out.")
         self.layout_ = parts[0].layout
         return learner_for(problem)
-
-    def _groups(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-        return problem.targets.documents, np.zeros(len(problem.targets.documents), np.int8)
-
-    def _folds(self, groups: np.ndarray, strata: np.ndarray, seed: int, count: int | None) -> list[Fold]:
-        """Every word is an example, so one held-out part gives a steady score even of little data."""
-        return folds_of(groups, strata, seed, count or (10 if len(groups) > 5000 else 5))[: count or 1]
 
     def _conclude(
         self, problem: Problem, outputs: list[Any], held: list[np.ndarray], distinct: float

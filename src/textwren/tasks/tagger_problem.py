@@ -10,7 +10,7 @@ from textwren.options.declare import settle
 from textwren.options.tagging import TaggerOptions
 from textwren.progress import Listener
 from textwren.structure.nesting import layers
-from textwren.tasks.gold import Labels, Worded, annotation_of, in_words, learn_segmenter
+from textwren.tasks.gold import Labels, Worded, annotation_of, documents_of, in_words, learn_segmenter
 from textwren.tasks.registry import resolve
 from textwren.tasks.tagged import Tagged
 from textwren.tasks.word_finder import WordFinder, check_lengths
@@ -26,16 +26,6 @@ from textwren.training.tagging import Gold
 _WIDEST_NESTED = 1000
 _MANY_TAGS, _MOST_TAGS = 500, 4096
 """A word costs time in the square of the number of tags."""
-
-
-def _documents(data: Tagged, records: np.ndarray) -> np.ndarray:
-    """A raw text is a document, and so are its copies. Where none are marked, runs of sentences stand for them."""
-    keys = [
-        record.text if record.document is None and record.words is None else record.document for record in data.records
-    ]
-    numbers: dict[Any, int] = {}
-    found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)[records]
-    return found if len(np.unique(found)) > 1 else np.arange(len(records)) // np.clip(len(records) // 100, 1, 50)
 
 
 def _kind(data: Tagged, worded: Worded, settings: dict[str, Any]) -> str:
@@ -104,7 +94,7 @@ def set_problem(parts: list[Tagged], settings: dict[str, Any], listener: Listene
     firsts, rows = offsets_of([len(each.missing) for each in worded]), len(worded[0].sentences)
     spans = [each.spans.moved(np.arange(at, stop)) for each, at, stop in zip(worded, firsts, firsts[1:], strict=False)]
     finder = WordFinder.learn(segmenter, Gazetteer.of(lists) if lists and not is_lookup else None, sentences, rows)
-    documents = np.append(_documents(data, worded[0].records), np.arange(len(sentences.offsets) - 1 - rows))
+    documents = np.append(documents_of(data, worded[0].records), np.arange(len(sentences.offsets) - 1 - rows))
     gold = Gold(scheme, Spans.join(spans), np.concatenate([each.missing for each in worded]), documents)
     marked, headline = finder.marked(sentences), "accuracy" if scheme.is_plain else "f1"
     problem = Problem(

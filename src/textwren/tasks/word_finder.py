@@ -1,7 +1,7 @@
 """What a model of words needs before it can score: sentences from raw text or word lists, and what it knows of them."""
 
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -68,15 +68,11 @@ class WordFinder:
         return Segmented(sentences, np.arange(len(items) + 1), starts, starts + 1)
 
     def multiwords(self, items: list[Any]) -> list[list[tuple[int, int, str]]]:
+        from textwren.formats.tagged.outputs import multiwords_of
+
         sentences, firsts, starts, ends = self.split(items)
-        found: list[list[tuple[int, int, str]]] = [[] for _ in items]
-        for own, item, (first, stop) in zip(found, items, pairwise(sentences.offsets[firsts]), strict=True):
-            at = 0
-            for (start, end), run in groupby(zip(starts[first:stop].tolist(), ends[first:stop].tolist(), strict=True)):
-                if (count := len(list(run))) > 1:
-                    own.append((at, at + count, item[start:end]))
-                at += count
-        return found
+        places, bounds = list(zip(starts.tolist(), ends.tolist(), strict=True)), pairwise(sentences.offsets[firsts])
+        return [multiwords_of(item, places[first:stop]) for item, (first, stop) in zip(items, bounds, strict=True)]
 
     def marked(self, sentences: Sentences) -> Marked:
         if self.gazetteer is None:

@@ -38,7 +38,7 @@ def split_words(buffer: np.ndarray, start: int, end: int, hashes: np.ndarray, en
         value = _START ^ (hashed(value, buffer[position]) ^ _START) & np.uint64(-np.int64(is_letter))
         count, before = count + (before & ~is_letter), is_letter
     hashes[count], ends[count] = value, end
-    return np.int64(count + before)
+    return np.int64(count + before)  # type: ignore[return-value]
 
 
 @helper

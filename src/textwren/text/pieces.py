@@ -1,23 +1,24 @@
 """Splitting text with a SentencePiece model."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from textwren.errors import missing_extra
+from textwren.errors import import_extra
 
 WORD_START = "▁"
+
+
+def sentencepiece() -> Any:
+    return import_extra("sentencepiece", "A SentencePiece model needs the sentencepiece package", "sentencepiece")
 
 
 class Pieces:
     """`model` holds the bytes of a `.model` file."""
 
     def __init__(self, model: np.ndarray) -> None:
-        try:
-            from sentencepiece import SentencePieceProcessor
-        except ImportError:
-            raise missing_extra("A SentencePiece model needs the sentencepiece package", "sentencepiece") from None
-        self.model, self._processor = model, SentencePieceProcessor()
+        self.model, self._processor = model, sentencepiece().SentencePieceProcessor()
         try:
             self._processor.LoadFromSerializedProto(model.tobytes())
         except RuntimeError:

@@ -23,12 +23,15 @@ def deal(groups: np.ndarray, strata: np.ndarray, count: int, seed: int) -> np.nd
     return numbers[members]
 
 
-def folds_of(groups: np.ndarray, strata: np.ndarray, seed: int, count: int | None = None) -> list[Fold]:
-    """`count` folds. By default small data is cross-validated, and of larger data one part is held out.
+def folds_of(
+    groups: np.ndarray, strata: np.ndarray, seed: int, count: int | None = None, first: int | None = None
+) -> list[Fold]:
+    """`count` folds, or the `first` few of them.
 
+    By default small data is cross-validated, and of larger data one part is held out.
     There are no folds if all the rows are copies of one.
     """
-    wanted = count or (FOLDS if len(groups) < CROSS_VALIDATE_BELOW else 1)
+    wanted = first or count or (FOLDS if len(groups) < CROSS_VALIDATE_BELOW else 1)
     numbers = deal(groups, strata, count or max(FOLDS, len(groups) // MOST_HELD_OUT), seed)
     folds = (Fold(np.flatnonzero(numbers != number), np.flatnonzero(numbers == number)) for number in range(wanted))
     return [fold for fold in folds if len(fold.train) and len(fold.held)]

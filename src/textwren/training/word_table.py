@@ -10,8 +10,7 @@ import numpy as np
 
 from textwren.data import Texts, frozen, offsets_of
 from textwren.formats.streams import StrPath
-from textwren.kernel.compile import kernel
-from textwren.kernel.lanes import LANES, larger, load, spread, total
+from textwren.structure.ranking import keep_best
 from textwren.text.spelling import speller_from
 from textwren.text.tokenizer import Tokenizer
 from textwren.text.word_index import WordIndex
@@ -21,27 +20,6 @@ from textwren.threads import limited_libraries
 from textwren.training.learner import Saved
 
 _QUERIES_AT_ONCE, _SCORES_AT_ONCE = 512, 1 << 20
-
-
-@kernel
-def _keep_best(scores: np.ndarray, first: int, barred: np.ndarray, best: np.ndarray, rows: np.ndarray) -> None:
-    """Merge a block of scores into each query's best so far, which are in order."""
-    count, top = scores.shape[1], best.shape[1]
-    for query in range(len(scores)):
-        for start in range(0, count, 4 * LANES):
-            if start + 4 * LANES <= count:  # nearly all runs have nothing above the worst that is kept
-                at, floor = query * count + start, best[query, top - 1]
-                low = larger(load(scores, at), load(scores, at + LANES))
-                high = larger(load(scores, at + 2 * LANES), load(scores, at + 3 * LANES))
-                if total(larger(larger(low, high) + spread(-floor), spread(0))) == 0:
-                    continue
-            for word in range(start, min(start + 4 * LANES, count)):
-                score, place = scores[query, word], top - 1
-                if score > best[query, place] and first + word not in barred[query]:
-                    while place and best[query, place - 1] < score:
-                        best[query, place], rows[query, place] = best[query, place - 1], rows[query, place - 1]
-                        place -= 1
-                    best[query, place], rows[query, place] = score, first + word
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
@@ -118,7 +96,7 @@ class WordTable(Saved):
                 part = slice(start, start + _QUERIES_AT_ONCE)
                 for first in range(0, len(directions), step):
                     scores = queries[part] @ directions[first : first + step].T
-                    _keep_best(scores, first, np.ascontiguousarray(barred[part]), best[part], rows[part])
+                    keep_best(scores, first, np.ascontiguousarray(barred[part]), best[part], rows[part])
         return rows, best
 
     def facts(self) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from textwren.formats.tagged.tags import TagCleaner, familiar
 
 COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 TAG_COLUMNS = ("upos", "xpos", "feats")
+TREE, TREE_COLUMNS = "tree", ("upos", "head", "deprel")
+"""A parser writes three columns at once."""
 ENTITY_LAYER = re.compile(r"ner\d*")
 """Entity tags are items of the last column: NER=B-PER, and NER2 and so on for further layers."""
 TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)", re.DOTALL)
@@ -70,7 +72,7 @@ def conllu_words(lines: Lines, request: TaggedRequest) -> Iterator[list[Record]]
 
 
 def cells(rows: list[list[str]], column: str) -> list[str]:
-    if column in TAG_COLUMNS:
+    if column in COLUMNS:
         at = COLUMNS.index(column)
         return [row[at] for row in rows]
     item = re.compile(rf"(?:^|\|){column}=([^|]+)", re.IGNORECASE)
@@ -113,6 +115,9 @@ def tagged_line(line: str, column: str, tags: Sequence[Any]) -> str:
     row = content.split("\t")
     if column in TAG_COLUMNS:
         row[COLUMNS.index(column)] = as_cell(tags[0]).replace(" ", "_")
+    elif column == TREE:
+        for at, value in zip(map(COLUMNS.index, TREE_COLUMNS), tags, strict=True):
+            row[at] = row[at] if value is None else as_cell(value).replace(" ", "_")
     else:
         items = [item for item in row[9].split("|") if not ENTITY_LAYER.fullmatch(item.partition("=")[0].lower())]
         items += [f"NER{at + 1 if at else ''}={as_cell(tag)}" for at, tag in enumerate(tags) if not at or tag != "O"]

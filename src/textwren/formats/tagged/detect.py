@@ -4,6 +4,8 @@ import re
 
 from textwren.errors import DataError
 from textwren.formats.detect import JSON_START, Lines, guess_format
+from textwren.formats.streams import extensions
+from textwren.formats.tagged import brackets
 from textwren.formats.tagged.conll import is_header, looks_like_columns
 from textwren.formats.tagged.conllu import looks_like_conllu
 from textwren.formats.tagged.outputs import column_kind
@@ -23,6 +25,8 @@ def tagged_format(path: str, lines: Lines, request: TaggedRequest) -> str:
         return lines.kind or "text"
     if named == "conllu" or looks_like_conllu(head):
         return "conllu"
+    if not named and (extensions(path)[0] in brackets.EXTENSIONS or brackets.looks_like_brackets(head)):
+        return "brackets"
     if not named and JSON_START.match("".join(filled[:4])) and not looks_like_columns(head, labelled=False):
         return "json"
     if request.options.header == "yes" or (is_header(filled[0]) and any(mark in filled[0] for mark in "\t,;|")):

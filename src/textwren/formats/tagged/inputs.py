@@ -12,6 +12,7 @@ from textwren.errors import DataError
 from textwren.formats.detect import Lines, is_folder, open_data, read_text
 from textwren.formats.streams import StrPath, extensions
 from textwren.formats.table import Table
+from textwren.formats.tagged.brackets import bracket_words
 from textwren.formats.tagged.brat import partner
 from textwren.formats.tagged.conll import conll_words
 from textwren.formats.tagged.conllu import conllu_words
@@ -32,6 +33,8 @@ def batches_of(path: str, data: Table | Lines, request: TaggedRequest) -> Iterab
         kind = tagged_format(path, data, request)
         if kind in ("conll", "conllu"):
             return (conll_words if kind == "conll" else conllu_words)(data, request)
+        if kind == "brackets":
+            return bracket_words(data, request.name)
         if kind == "document":
             text = "".join(chain(data.head, chain.from_iterable(data.rest)))
             return [[Record(request.name, text=text, source={"text": text})]]

@@ -1,9 +1,10 @@
 """Predictions out, as CoNLL or CoNLL-U."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, BinaryIO
 
 from textwren.formats.streams import StrPath, extensions, is_special, writing
@@ -33,6 +34,16 @@ def joins(text: str, words: list[str], position: int) -> tuple[list[bool], int]:
         position = start + len(word) if found else position
         joined.append(found and position < len(text) and not text[position].isspace())
     return joined, position
+
+
+def multiwords_of(text: str, places: Iterable[tuple[int, int]]) -> list[Mark]:
+    """The runs of words that share their start and end in a text, and so were written as one token."""
+    found, at = [], 0
+    for (start, end), run in groupby(places):
+        if (count := len(list(run))) > 1:
+            found.append((at, at + count, text[start:end]))
+        at += count
+    return found
 
 
 def tokens_of(words: list[str], first: int, multiwords: dict[int, Mark]) -> Iterator[Mark]:

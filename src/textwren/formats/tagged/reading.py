@@ -5,11 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from textwren.errors import DataError
 from textwren.formats.detect import Lines, is_folder, open_data, read_text
 from textwren.formats.streams import StrPath, extensions
+from textwren.formats.tagged.brackets import bracket_words
 from textwren.formats.tagged.brat import read_brat
 from textwren.formats.tagged.conll import read_conll
 from textwren.formats.tagged.conllu import read_conllu
@@ -43,6 +45,8 @@ def read_any(path: str, request: TaggedRequest) -> tuple[list[Record], dict[str,
             kind = tagged_format(path, data, request)
             if kind in ("conll", "conllu"):
                 return (read_conll if kind == "conll" else read_conllu)(data, request)
+            if kind == "brackets":
+                return list(chain.from_iterable(bracket_words(data, request.name))), {}
             if kind not in ("json", "jsonl", "csv", "tsv"):
                 raise DataError(
                     f"{request.name} doesn't seem to hold tagged words or spans. If it has a word and its tag on each "

@@ -119,6 +119,21 @@ export const VIEWS = {
       return [passage, bars("Probabilities", rows) || note("The model found no entities.")];
     },
   },
+  parser: {
+    path: "draw",
+    draw({ svg }, text, { finds }) {
+      const picture = Object.assign(element("img"), { alt: `The tree of: ${text}` }); // an image can run no script
+      picture.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
+      return [section(finds, element("div", "picture", picture))];
+    },
+  },
+  seq2seq: {
+    draw: ({ output, truncated, compiles }) => [
+      output === null ? note("This text is too long. Give a sentence at a time.") : section("Output", element("p", "text", output)),
+      truncated && note("The output hit the limit on length before its end."),
+      compiles === false && note("The database can't compile this query."),
+    ],
+  },
   lm: {
     options: { top: 8, explain: true },
     draw: ({ perplexity, tokens, unknown_words, next = [], words }) => [

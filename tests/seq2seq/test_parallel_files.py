@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from textwren import DataError, read_parallel
+
+SOURCES, TARGETS = ["Hello, how are you?", 'She said "no".'], ["Hallo, wie geht's?", "Sie sagte „nein“."]
+
+
+def rows(separator, *header):
+    def cell(text):
+        return '"' + text.replace('"', '""') + '"'
+
+    lines = [header] * bool(header) + [map(cell, pair) for pair in zip(SOURCES, TARGETS, strict=True)]
+    return "\r\n".join(map(separator.join, lines))
+
+
+def records(make):
+    return "\n".join(json.dumps(make(at, *pair)) for at, pair in enumerate(zip(SOURCES, TARGETS, strict=True)))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(files, **options):
+        for name, content in files.items():
+            (tmp_path / name).write_bytes(content.encode())
+        return read_parallel(*(tmp_path / name for name in files), **options)
+
+    return reading
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({"a.en": "\ufeff" + "\r\n".join(SOURCES), "a.de": "\n".join(TARGETS) + "\n\n\n"}, {}),
+        ({"a.txt": "\n".join(map("{}\t{}".format, SOURCES, TARGETS))}, {}),
+        ({"a.csv": rows(",")}, {}),
+        ({"a.csv": rows(";", "en", "de")}, {}),
+        ({"a.tsv": rows("\t", "Source", "Target")}, {}),
+        ({"a.jsonl": records(lambda at, en, de: {"id": at, "sql": de, "question": en, "note": "x y"})}, {}),
+        ({"a.jsonl": records(lambda at, en, de: {"id": at, "translation": {"en": en, "de": de}})}, {}),
+        ({"a.jsonl": records(lambda at, en, de: {"de": de, "en": en})}, {"source_column": "en"}),
+        (
+            {"a.jsonl": records(lambda at, en, de: {"de": de, "fr": de, "en": en})},
+            {"source_column": "3", "target_column": "de"},
+        ),
+    ],
+)
+def test_every_layout_gives_the_same_pairs(read, files, options):
+    data = read(files, **options)
+    assert (data.sources, data.targets) == (SOURCES, TARGETS)
+
+
+def test_only_line_ends_end_a_line(read):
+    assert read({"a": "x\u2028y\tz\n", "b": "1\x852\n"}).sources == ["x\u2028y\tz"]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a": "x\ny\nz\n", "b": "x\ny\n"}, "a has 3 lines and .*b has 2"),
+        ({"a.en": "Well, yes\nWell, no\n"}, "Give the file of targets"),
+        (
+            {"a.jsonl": records(lambda at, en, de: {"de": de, "fr": de, "en": en})},
+            "--source-column and --target-column",
+        ),
+        ({"a": "", "b": ""}, "is empty"),
+    ],
+)
+def test_what_is_unclear_is_refused(read, files, message):
+    with pytest.raises(DataError, match=message):
+        read(files)
+
+
+def test_images_are_found_beside_their_table(read, tmp_path):
+    files = {"a.csv": "image,caption\ncat.JPG,A cat.\n"}
+    assert read(files).sources == [tmp_path / "cat.JPG"]
+    assert read(files, images=str(tmp_path / "all")).sources == [tmp_path / "all" / "cat.JPG"]
