@@ -1,7 +1,6 @@
 """Training the encoder-decoder."""
 
 import math
-import os
 from itertools import chain
 from typing import Any
 
@@ -21,7 +20,7 @@ from textwren.text.word_list import BEGIN, END
 from textwren.training.bitext import Bitext
 from textwren.training.learner import Problem, Saved
 
-_SMOOTHING = float(os.environ.get("X_SMOOTH", 0.1))
+_SMOOTHING = 0.1
 
 
 class TransducerLearner(NetworkLearner):
@@ -51,7 +50,7 @@ class TransducerLearner(NetworkLearner):
         self.default_patience = int(np.clip(900 // steps, 3, 12))
         self.inclusion = inclusion_chances(data.counts, data.counts > 0)
         pairs = zip(data.sources[:rows], data.targets[:rows], strict=True)
-        self.swapper = WordSwapper(pairs) if self.design["copy"] and not os.environ.get("X_NOSWAP") else None
+        self.swapper = WordSwapper(pairs) if self.design["copy"] else None
 
     def build(self) -> nn.Module:
         network = EncoderDecoder(self.design, len(self.data.subwords))
