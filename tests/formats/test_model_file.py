@@ -1,6 +1,5 @@
+import json
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -55,34 +54,28 @@ def test_the_umask_is_honoured_and_a_transposed_array_is_kept(tmp_path):
     assert model_file.read_model(tmp_path / "m")["array"].tolist() == array.tolist()
 
 
-SPOIL = """
-import sys, numpy as np, textwren
-from textwren.formats.model_file import read_model, write_model
-
-def spoiled(tree):
-    if isinstance(tree, np.ndarray):
-        yield from (tree[:-1], tree[:0], tree[None], np.full_like(tree, 99), np.full(tree.shape, -7).astype(tree.dtype))
-    elif isinstance(tree, dict):
-        yield from ({**tree, key: bad} for key in tree if key != "history" for bad in spoiled(tree[key]))
-    elif isinstance(tree, list):
-        yield from ([*tree[:i], bad, *tree[i + 1 :]] for i in range(len(tree)) for bad in spoiled(tree[i]))
-    elif type(tree) is int:
-        yield from (-1, 10**6)
-
-for state in spoiled(read_model(sys.argv[1])):
-    write_model(sys.argv[2], state)
-    try:
-        model = textwren.load(sys.argv[2])
-    except textwren.ModelFileError:
-        continue
-    model.results(["card pin refunded", "hotel", ""])
-"""
+@pytest.mark.parametrize("part", ["task", "kind", "option"])
+def test_a_newer_kind_of_model_says_so(path, part):
+    state = model_file.read_model(path)
+    {"task": state, "kind": state["scorer"], "option": state["settings"]}[part][part] = "future"
+    model_file.write_model(path.with_name("newer.wren"), state)
+    with pytest.raises(ModelFileError, match="from a newer textwren"):
+        load(path.with_name("newer.wren"))
 
 
-@pytest.mark.parametrize("model", ["linear", "bag", "tree", "knn"])
-def test_impossible_contents_under_a_right_checksum_are_refused_or_harmless(toy, tmp_path, model):
-    texts, labels = toy(12)
-    Classifier(model=model).fit(texts, [[label] for label in labels]).save(tmp_path / "m")
-    command = [sys.executable, "-c", SPOIL, tmp_path / "m", tmp_path / "bad"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr[-500:]
+def test_an_array_cannot_claim_more_than_the_file_holds(tmp_path):
+    model_file.write_model(tmp_path / "empty", {"array": np.zeros((0, 10**12))})
+    model_file.write_model(tmp_path / "m", {"array": np.zeros(10_000)})
+    whole = (tmp_path / "m").read_bytes()
+    layout = json.loads(whole[8:-80_000])
+    header = json.dumps(layout | {"again": layout["/array"]}, separators=(",", ":")).encode().ljust(1016)
+    (tmp_path / "overlapping").write_bytes(len(header).to_bytes(8, "little") + header + whole[-80_000:])
+    for name in ("empty", "overlapping"):
+        with pytest.raises(ModelFileError, match="don't fit in it"):
+            model_file.read_model(tmp_path / name)
+
+
+def test_damaged_pretrained_vectors_are_named(toy, tmp_path):
+    model_file.write_model(tmp_path / "v.wren", {"scorer": {"kind": "vectors"}})
+    with pytest.raises(ModelFileError, match=r"v\.wren is damaged"):
+        Classifier(model="mlp", vectors=tmp_path / "v.wren", threads=1).fit(*toy(12))

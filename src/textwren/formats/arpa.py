@@ -17,7 +17,8 @@ IMPOSSIBLE = -99.0
 """How ARPA files write the logarithm of zero."""
 _BLOCK_BYTES = 1 << 21
 _DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*\r?$", re.MULTILINE | re.IGNORECASE)
-_HEADING = re.compile(rb"[ \t]*\\(?:(\d+)-grams:|end\\)\s*", re.IGNORECASE)
+_COUNT = re.compile(rb"ngram\s+(\d{1,18})\s*=\s*(\d{1,18})")
+_HEADING = re.compile(rb"[ \t]*\\(?:(\d{1,18})-grams:|end\\)\s*", re.IGNORECASE)
 _IN_FIELD = np.array([byte not in b" \t\n\v\f\r\0\x1f" for byte in range(256)], np.int64)
 _TENS = 10.0 ** np.arange(-60, 61)
 
@@ -106,7 +107,7 @@ class ArpaReader:
             first = re.compile(rb"^[ \t]*\\", re.MULTILINE).search(head, start.end()) if start else None
             if first or len(head) > 1 << 23:
                 break
-        counts = re.findall(rb"ngram\s+(\d+)\s*=\s*(\d+)", head[start.end() : first.start()]) if start and first else []
+        counts = _COUNT.findall(head[start.end() : first.start()]) if start and first else []
         if not first or not counts or [int(order) for order, _ in counts] != list(range(1, len(counts) + 1)):
             raise DataError(
                 f"{name} is cut short or isn't ARPA: it needs \\data\\, a count for each order, and n-grams."

@@ -14,7 +14,7 @@ from textwren.kernel.compile import kernel
 
 MAGIC = struct.pack("<i", 793712314)
 SETTINGS = "<12id"
-SUPERVISED, LONGEST_NGRAM = 3, 64
+SUPERVISED, LONGEST_NGRAM, MOST_BUCKETS = 3, 64, 1 << 28
 LOSSES = {1: "hierarchical softmax", 2: "negative sampling", 3: "softmax", 4: "one-vs-all"}
 _CENTROIDS, _ENTRY_TAIL, _BLOCK_VALUES = 256, 10, 1 << 20
 
@@ -137,7 +137,7 @@ def read_fasttext(path: StrPath) -> FastTextFile:
     fits = inputs.shape == (count + (settings.buckets if kept is None else pruned), settings.dimension)
     if not fits or outputs.shape != (label_count if settings.model == SUPERVISED else count, settings.dimension):
         raise file.damaged("its matrices don't fit its vocabulary and settings")
-    if kept is not None and settings.buckets > 1 << 28:
+    if kept is not None and settings.buckets > MOST_BUCKETS:
         raise file.damaged("it has an impossible number of buckets")
     if kept is not None and not ((kept >= 0) & (kept < [settings.buckets, pruned])).all():
         raise file.damaged("its pruned n-grams don't fit its matrix")

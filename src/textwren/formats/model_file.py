@@ -6,12 +6,14 @@ A model's state is a tree of JSON values and arrays. Each array becomes a tensor
 import json
 import mmap
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from textwren.data import release
-from textwren.errors import ModelFileError
+from textwren.errors import ModelFileError, TextwrenError
 from textwren.formats.streams import StrPath, replacing
 
 VERSION = 1
@@ -83,6 +85,17 @@ def damaged(path: StrPath, cause: object) -> ModelFileError:
     return ModelFileError(f"{path} is damaged: {cause}. Copy it again, or train the model again.")
 
 
+@contextmanager
+def rebuilding(path: StrPath) -> Iterator[None]:
+    """While a model is made from a file's contents, whatever a check or a library raises means damage."""
+    try:
+        yield
+    except (TextwrenError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        raise damaged(path, error if type(error) is ValueError else "its parts don't fit together") from error
+
+
 def is_model_file(path: StrPath) -> bool:
     with open(path, "rb") as file:
         return file.read(8 + len(_OPENING))[8:] == _OPENING
@@ -115,17 +128,20 @@ def read_model(path: StrPath) -> dict[str, Any]:
                 f"{path} is from a newer textwren: its format is version {header['version']}, "
                 f"and this one reads up to {VERSION}. Upgrade textwren."
             )
-        tensors = {}
+        tensors, room = {}, len(data)
         for name, entry in layout.items():
             first, end = entry["data_offsets"]
             if start + end > len(data):
                 raise cut_short
             tensor = np.frombuffer(data, np.uint8, end - first, start + first).view(_TYPES[entry["dtype"]])
-            tensors[name] = tensor.reshape(entry["shape"])
+            tensors[name], room = tensor.reshape(entry["shape"]), room - tensor.nbytes
+            # No array, not even an empty one, is larger than the file in any direction, and nor are all of them.
+            if room < 0 or max(entry["shape"]) > len(data) or not tensor.flags.aligned:
+                raise damaged(path, "its arrays don't fit in it")
         tree = json.dumps(header["model"], sort_keys=True)
         if _checksum(tree, tensors) != header["checksum"]:
             raise damaged(path, "its checksum is wrong")
-        return json.loads(tree, object_hook=lambda value: tensors[value[_TENSOR]] if _TENSOR in value else value)
+        return json.loads(tree, object_hook=lambda value: tensors.pop(value[_TENSOR]) if _TENSOR in value else value)
     except ModelFileError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):

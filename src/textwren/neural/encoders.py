@@ -73,7 +73,7 @@ class Recurrent(nn.Module):
     def __init__(self, size: int, width: int, layers: int = 1, directions: int = 2, dropout: float = 0) -> None:
         super().__init__()
         self.size, self.directions, self.dropout = width * directions, directions, Dropout(dropout)
-        sizes = [size] + [self.size] * (layers - 1)
+        sizes = (self.size if depth else size for depth in range(layers))  # no list: a damaged file may ask for 10**9
         self.cells = nn.ModuleList(nn.LSTM(each, width) for each in sizes for _ in range(directions))
 
     def forward(self, x: Tensor, layout: Layout) -> Tensor:

@@ -59,7 +59,7 @@ class NestedTagger(TrainedNetwork, SpanFinder):
         super().__init__(network)
         self.scheme, design = network.scheme, network.design
         kinds = [type(design[name]) for name in ("widest", "may_cross", "may_coincide")]
-        if not self.scheme.is_nested or kinds != [int, bool, bool] or design["widest"] < 1:
+        if not self.scheme.is_nested or kinds != [int, bool, bool] or not 0 < design["widest"] < 2**31:
             raise ValueError("its limits on spans are impossible")
 
     def find(self, marked: Marked, with_chances: bool) -> Spans:

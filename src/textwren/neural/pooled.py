@@ -116,7 +116,8 @@ def dense_rows(matrix: Any, rows: np.ndarray, device: torch.device) -> Tensor:
 
 def column_reader(state: dict[str, Any], columns: int, of_words: bool) -> Any:
     """The saved maker of a network's matrix, from texts or from numbers."""
-    reader: Any = BagOfWords.from_state(state) if of_words else Standardizer(**state)
-    if ({(len(reader.words),)} if of_words else set(map(np.shape, state.values()))) != {(columns,)}:
+    if not of_words:
+        return Standardizer.from_state(state, columns)
+    if len((reader := BagOfWords.from_state(state)).words) != columns:
         raise ValueError("its columns don't fit its network")
     return reader

@@ -10,7 +10,7 @@ import numpy as np
 
 from textwren.data import Texts, offsets_of
 from textwren.errors import OptionError
-from textwren.formats.model_file import is_model_file, read_model
+from textwren.formats.model_file import is_model_file, read_model, rebuilding
 from textwren.text.tokenizer import Tokenizer
 from textwren.text.word_index import WordIndex
 from textwren.training.word_table import read_word_table, word_table_in
@@ -29,6 +29,8 @@ class Pretrained:
 
     def __init__(self, state: dict[str, Any], tokenizer: Tokenizer) -> None:
         self._state, self.table = state, state["table"]
+        if self.table.ndim != 2:
+            raise ValueError("its pretrained vectors have the wrong shape")
         if "subwords" in state:
             import tokenizers
 
@@ -75,7 +77,9 @@ class Pretrained:
 def _from_table(source: Any, tokenizer: Tokenizer) -> dict[str, Any]:
     """From a vector file, or from a model of ours or its file."""
     if hasattr(source, "_state") or is_model_file(source):
-        table = word_table_in(source._state() if hasattr(source, "_state") else read_model(source))
+        state = source._state() if hasattr(source, "_state") else read_model(source)
+        with rebuilding(source):
+            table = word_table_in(state)
         if table is None:
             raise OptionError(f"--vectors {source} is a model, but neither word vectors nor a neural language model.")
     else:

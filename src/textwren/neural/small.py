@@ -1,5 +1,6 @@
 """A network's classifier or regressor in a small file."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from textwren.training.small import KeyedRows, Small, States, unpack_rows
 
 _LEXICON_TABLES = {"embedder.words": "words", "embedder.traits": "traits"}
 _CHANGES, _PRETRAINED = "embedder.changes", "pretrained"
+_MOST_WEIGHTS = 1 << 32
 
 
 class SmallNetworkScorer(Small, NetworkScorer):
@@ -43,6 +45,8 @@ class SmallNetworkScorer(Small, NetworkScorer):
         for name, packed in state["tables"].items():
             keys, rows = unpack_rows(packed)
             if name == _PRETRAINED:
+                if math.prod(map(int, reader["pretrained"]["table"])) > _MOST_WEIGHTS:
+                    raise ValueError("its pretrained vectors have an impossible size")
                 table = np.zeros(reader["pretrained"]["table"], np.float16)
                 table[keys] = rows
                 reader["pretrained"] = reader["pretrained"] | {"table": table}

@@ -159,8 +159,9 @@ class NetworkTransducer(Transducer):
         ):
             raise ValueError("it writes pieces that it lacks")
         if (
-            not 0 <= design["stretch"] < np.inf
+            not 0 <= design["stretch"] < 1e9
             or design["dimensions"] % 2
+            or not (design["source_size"] is None or design["source_size"] > 0)
             or (design["copy"] and design["source_size"])
         ):
             raise ValueError("its design is impossible")

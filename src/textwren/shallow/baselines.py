@@ -22,9 +22,10 @@ class _Averager(Scorer):
 
     def __init__(self, state: dict[str, Any], features: Features | None) -> None:
         self._state, self.features = state, features
-        self.outputs, self.kind = state["outputs"], state["target_kind"]
+        self.outputs, self.kind = state["outputs"], int(state["target_kind"])
         self.width = None if features else state["width"]
-        if features and state["width"] != len(features.keys):
+        self._standard: Any = None if features else Standardizer.from_state(state["standard"], state["width"])
+        if features and not state["width"] == len(features.keys) == features.expansion.shape[0]:
             raise ValueError("its features don't match its model")
 
     @abstractmethod
@@ -39,7 +40,7 @@ class _Averager(Scorer):
     def scores(self, inputs: Any) -> np.ndarray:
         if self.features:
             return self.matrix_scores(self.features.matrix(inputs))
-        return self.matrix_scores(sparse.csr_array(Standardizer(**self._state["standard"]).apply(inputs), dtype="f4"))
+        return self.matrix_scores(sparse.csr_array(self._standard.apply(inputs), dtype="f4"))
 
     def facts(self) -> dict[str, Any]:
         return {"features": self._state["width"], **(self.features.extractor.facts() if self.features else {})}
@@ -68,7 +69,7 @@ class TreeScorer(_Averager):
             raise ValueError("its tree has the wrong shape")
         inner = self.children[:, 0] >= 0
         for indexes, limit in ((self.children[inner], count), (self.columns[inner], state["width"])):
-            if ((indexes < 0) | (indexes >= limit)).any():
+            if indexes.dtype.kind != "i" or ((indexes < 0) | (indexes >= limit)).any():
                 raise ValueError("its tree points outside itself")
 
     def means(self, matrix: Any) -> np.ndarray:
@@ -92,6 +93,7 @@ class NeighbourScorer(_Averager):
         self.index.fit(Rows(*state["rows"]).checked_matrix(count, state["width"]))
 
     def means(self, matrix: Any) -> np.ndarray:
+        matrix.data = np.nan_to_num(matrix.data)  # damaged weights can overflow, and scikit-learn would raise
         votes = sparse.csr_array(self.index.kneighbors_graph(matrix, mode="distance"))
         votes.data = self._state["weights"][votes.indices] / (votes.data + 0.01)
         return (votes @ self.targets).toarray() / np.maximum(votes.sum(axis=1), 1e-30)[:, None]

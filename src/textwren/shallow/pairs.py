@@ -31,6 +31,8 @@ class PairScorer(Scorer):
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "PairScorer":
+        if state["members"][0].width:
+            raise ValueError("its member doesn't read text")
         return cls(state["members"][0], Tokenizer(**state["tokenizer"]))
 
 

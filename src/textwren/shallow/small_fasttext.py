@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from textwren.formats.fasttext_binary import MOST_BUCKETS
 from textwren.formats.packing import pack, unpack
 from textwren.shallow.fasttext_scorer import FastTextScorer
 from textwren.text.vocabulary import halves_in, slots_for_halves
@@ -37,6 +38,8 @@ class SmallFastTextScorer(Small, FastTextScorer):
 
     @classmethod
     def _unpacked(cls, state: dict[str, Any]) -> Self:
+        if state["buckets"] > MOST_BUCKETS:
+            raise ValueError("it has an impossible number of buckets")
         keys, table = unpack_rows(state["rows"])
         is_word = keys >= 0
         # A dropped n-gram reads a row of zeros and still counts in the mean, unless fastText has pruned others away.

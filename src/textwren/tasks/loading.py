@@ -1,14 +1,13 @@
 """Opening a saved model of any task."""
 
+import json
 import os
-import zipfile
-import zlib
 from typing import Any
 
-from textwren.errors import ModelFileError, OptionError, TextwrenError
-from textwren.formats.model_file import damaged, is_model_file, read_model
+from textwren.errors import DataError, ModelFileError, OptionError
+from textwren.formats.model_file import is_model_file, read_model, rebuilding
 from textwren.formats.streams import StrPath, extensions
-from textwren.options.declare import flag, settle
+from textwren.options.declare import declared, flag, settle
 from textwren.options.language import PreparationOptions
 from textwren.options.training import RunOptions
 from textwren.progress import Listener
@@ -27,7 +26,10 @@ def load(
     """
     settle(RunOptions(threads=threads, device=device))
     steps = settle(PreparationOptions(sentencepiece=sentencepiece, normalize=normalize, allow_unknown=allow_unknown))
-    model = _open(path, threads, device, encoding, memory, listener)
+    try:
+        model = _open(path, threads, device, encoding, memory, listener)
+    except DataError as error:  # from the readers of other programs' formats
+        raise ModelFileError(str(error)) from None
     if not (asked := [name for name, value in steps.items() if value not in (None, False)]):
         return model
     if model.task != "lm":
@@ -59,31 +61,27 @@ def _open(
             table = read_word_table(path, encoding)
             return resolve(TASKS["vectors"])._around(table, "imported", threads=threads, device=device)
     state = read_model(path)
-    try:
+    with rebuilding(path):
         if state["task"] == "checkpoint":
             raise ModelFileError(f"{path} is a checkpoint. Run the same training command again to finish the model.")
-        if state["task"] not in TASKS:
+        if isinstance(state["task"], str) and state["task"] not in TASKS:
             raise ModelFileError(f"{path} is a {state['task']} model, from a newer textwren. Upgrade textwren.")
-        return resolve(TASKS[state["task"]])._from_state(state).set_params(threads=threads, device=device)
-    except TextwrenError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise damaged(path, error if type(error) is ValueError else "its parts don't fit together") from error
+        task = resolve(TASKS[state["task"]])
+        if unknown := state["settings"].keys() - declared(task).keys():
+            raise ModelFileError(f"{path} has the option {min(unknown)!r}, from a newer textwren. Upgrade textwren.")
+        model = task._from_state(state)
+        json.dumps(model.info())  # names and figures that are only ever shown have no other check
+    return model.set_params(threads=threads, device=device)
 
 
 def _load_fasttext(path: StrPath, encoding: str) -> Any:
     from textwren.formats.fasttext_binary import SUPERVISED, read_fasttext
 
-    try:
+    with rebuilding(path):
         if (file := read_fasttext(path)).settings.model == SUPERVISED:
             return resolve(TASKS["fasttext"]).of(file)
-        return resolve(TASKS["vectors"])._around(
-            resolve("training.word_table.read_word_table")(path, encoding), "fasttext"
-        )
-    except TextwrenError as error:
-        raise ModelFileError(str(error)) from None
-    except ValueError as error:
-        raise damaged(path, error) from error
+        table = resolve("training.word_table.read_word_table")(path, encoding)
+        return resolve(TASKS["vectors"])._around(table, "fasttext")
 
 
 def as_word_vectors(model: Any) -> Any:

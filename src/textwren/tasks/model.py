@@ -153,6 +153,7 @@ class Model(ABC):
     def _set_state(self, state: dict[str, Any]) -> None:
         self._settings, self.held_out_, self._rows = state["settings"], state["held_out"], state["rows"]
         self.columns_, self.interrupted_ = state["columns"] and Columns(**state["columns"]), state["interrupted"]
+        _check_training(self.held_out_, self.columns_)
         self._use(revive(state["scorer"]))
         self._restore(state)
         self.history_ = state["history"]
@@ -197,6 +198,15 @@ class Model(ABC):
         vars(self).update(pickled["params"])
         if pickled["state"]:
             self._set_state(pickled["state"])
+
+
+def _check_training(held_out: Any, columns: Any) -> None:
+    if held_out is not None and (type(held_out["method"]), type(held_out["rows"])) != (str, int):
+        raise ValueError("its held-out scores are impossible")
+    if columns is not None:
+        names = [*columns.text, *(each for each in (columns.label, columns.label_separator) if each is not None)]
+        if not isinstance(columns.text, list | tuple) or not all(isinstance(name, str) for name in names):
+            raise ValueError("its columns' names are impossible")
 
 
 def _plain(value: Any) -> Any:

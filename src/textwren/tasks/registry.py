@@ -65,7 +65,7 @@ def resolve(place: str) -> Any:
 
 def revive(state: dict[str, Any]) -> Any:
     """A scorer from its state. Some scorers have others as members."""
-    if state["kind"] not in SCORERS:
+    if isinstance(state["kind"], str) and state["kind"] not in SCORERS:
         raise ModelFileError(f"This {state['kind']} model is from a newer textwren. Upgrade textwren.")
     members = {"members": list(map(revive, state["members"]))} if "members" in state else {}
     return resolve(SCORERS[state["kind"]]).from_state(state | members)

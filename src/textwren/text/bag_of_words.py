@@ -36,7 +36,7 @@ class BagOfWords:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "BagOfWords":
-        features, words = Features.from_state(state["features"]), list(state["words"])
+        features, words = Features.from_state(state["features"]), list(map(str, state["words"]))
         if not len(words) + 1 == len(features.keys) == features.expansion.shape[0]:
             raise ValueError("its words don't match its features")
         return cls(features, words)

@@ -101,6 +101,8 @@ class Lexicon:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Lexicon":
+        if any(state[part].ndim != 1 for part in _PARTS):
+            raise ValueError("its vocabulary has the wrong shape")
         return cls(Tokenizer(**state["tokenizer"]), state)
 
     def look_up(self, words: Texts) -> Entries:

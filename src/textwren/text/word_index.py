@@ -23,6 +23,8 @@ class WordIndex:
     """The rows of the words come first in the table, and any of character n-grams last."""
 
     def __init__(self, state: dict[str, Any], tokenizer: Tokenizer, table_rows: int) -> None:
+        if state["keys"].dtype != np.uint64 or state["keys"].ndim != 1:
+            raise ValueError("its vocabulary has the wrong shape")
         self._vocabulary, self._rows, self._tokenizer = Vocabulary.of(state["keys"]), state["rows"], tokenizer
         self._speller = state.get("speller") and speller_from(state["speller"])
         self._count = table_rows - (self._speller.size if self._speller else 0)

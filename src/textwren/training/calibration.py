@@ -65,6 +65,7 @@ class Calibration:
 
     def __post_init__(self) -> None:
         self.scale, self.shifts = np.array(self.scale, np.float64), np.array(self.shifts, np.float64)
+        self.damping = float(self.damping)
         if self.shifts.ndim != 1 or self.scale.shape not in ((1,), self.shifts.shape):
             raise ValueError("its calibration doesn't match its labels")
 

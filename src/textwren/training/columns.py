@@ -27,5 +27,11 @@ class Standardizer:
             return (matrix - self.centres) / self.units
         return matrix.multiply(1 / self.units).tocsr()
 
+    @classmethod
+    def from_state(cls, state: dict[str, Any], columns: int) -> "Standardizer":
+        if {each.shape for each in state.values()} != {(columns,)}:
+            raise ValueError("its columns don't fit its weights")
+        return cls(**state)
+
     def state(self) -> dict[str, Any]:
         return {"centres": self.centres, "units": self.units}

@@ -51,7 +51,9 @@ class EnsembleScorer(Scorer):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "EnsembleScorer":
         """Takes members that have been made into scorers."""
-        return cls(state["members"], state["vote"], state["target_kind"])
+        if len({(member.outputs, member.width) for member in state["members"]}) != 1:
+            raise ValueError("its members don't fit together")
+        return cls(state["members"], bool(state["vote"]), int(state["target_kind"]))
 
 
 class EnsembleLearner(MemberLearner):

@@ -89,4 +89,7 @@ class Mixture(WordScorer):
     def from_state(cls, state: dict[str, Any]) -> "Mixture":
         if not ((state["weights"] >= 0).all() and abs(state["weights"].sum() - 1) < 1e-3):
             raise ValueError("its mixture's weights don't sum to one")
-        return cls(state["members"], state["weights"])
+        try:
+            return cls(state["members"], state["weights"])
+        except OptionError:
+            raise ValueError("its members don't fit together") from None

@@ -77,6 +77,8 @@ class Inventory(NamedTuple):
         names = labels if kind == DependencyTree.kind else list(chain.from_iterable(labels))
         if not (len(labels) == len(at_top) == len(inside) and all(labels) and set(map(type, names)) == {str}):
             raise ValueError("its labels are impossible")
+        if any(isinstance(tag, np.ndarray) for tag in tags):
+            raise ValueError("its tags are impossible")
         return cls(kind, list(tags), labels, at_top, inside)
 
     def trees(self, sentences: Sequence[list[str]], parsed: Parsed) -> list[Any]:
