@@ -1,11 +1,12 @@
 import json
+import math
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from textwren import Classifier
+from textwren import Classifier, LanguageModel
 from textwren.cli.main import main
 
 COMMAND = [sys.executable, "-m", "textwren"]
@@ -52,6 +53,22 @@ def test_an_input_field_is_never_overwritten(run):
     assert (result["label"], result["predicted_label"]) == ("mine", "travel")
 
 
+def test_one_of_a_thing_is_singular(capfd):
+    assert main(["predict", "m.wren", "--text", "hotel", "-o", "out.csv"]) == 0
+    assert "Wrote 1 result to" in capfd.readouterr().err
+
+
+def test_rerank_orders_impossible_lines_by_their_own_scores(run):
+    LanguageModel(model="mle", order=2).fit(["a b", "a b"]).save("lm.wren")
+    Path("n.txt").write_text("0 ||| b a ||| -2\n0 ||| b b ||| -1\n0 ||| a b ||| -3\n")
+    found = [
+        (each["text"], each["logprob"], each["total"])
+        for each in map(json.loads, run("rerank lm.wren n.txt").splitlines())
+    ]
+    assert found == [("a b", 0, -3), ("b b", -math.inf, -math.inf), ("b a", -math.inf, -math.inf)]
+    assert json.loads(run("rerank lm.wren n.txt --lm-weight 0 --best"))["total"] == -1
+
+
 def test_an_argument_that_is_not_utf8_gets_a_result(run):
     assert json.loads(run("predict m.wren --explain --text", "hotel \udce9"))["label"] == "travel"
 
@@ -67,6 +84,7 @@ def test_an_argument_that_is_not_utf8_gets_a_result(run):
         ("train classifier data.csv --dimensions 8", "--dimensions"),
         ("train classifier data.csv --model bag --init m.wren", "--init"),
         ("predict m.wren --text a --top 0", "--top"),
+        ("predict m.wren --text a --encoding latin-1", "--encoding says how to read a file"),
         ("info data.csv", "isn't a textwren model"),
     ],
 )

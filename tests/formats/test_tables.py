@@ -113,6 +113,41 @@ def test_options_then_memory_then_inference(save, examples):
         examples(path, label_column="nope")
 
 
+@pytest.mark.parametrize("block", [1, 3, 100])
+@pytest.mark.parametrize(
+    ("stars", "after", "kept"),
+    [
+        ("1,5|2|4", "Total;7,5\n\n", []),
+        ("1|2|4", " TOTAL: ;7", []),
+        ("1|2|4", "Total;5\n", [5]),
+        ("1|2|4", "Total;7\nfine;1\n", [7, 1]),
+        ("1|2|4", "total mess;7\n", [7]),
+        ("0|1|0", "total;1\n", [1]),
+    ],
+)
+def test_only_a_last_row_of_true_sums_is_a_total(save, examples, monkeypatch, block, stars, after, kept):
+    monkeypatch.setattr(streams, "BLOCK_ROWS", block)
+    rows = "".join(f"a film;{each}\n" for each in stars.split("|"))
+    read = examples(save("a.csv", f"text;stars\n{rows}{after}"), numeric=True)
+    assert read.labels[3:] == kept and ("line 5 adds up" in read.notices) == (not kept)
+
+
+def test_thousands_beside_decimals(save, examples):
+    content = "text;value\na b;1,200.25\nc d;-1.200.300,5\ne f;1 200,25\ng h;1.200\n"
+    assert examples(save("a.csv", content), numeric=True).labels == [1200.25, -1200300.5, 1200.25, 1.2]
+
+
+def test_quotes_that_run_through_every_line_are_searched_once(save, examples):
+    fetched, reader = [], csv.reader
+
+    def counting(lines, **dialect):
+        return reader((fetched.append(line) or line for line in lines), **dialect)
+
+    with mock.patch("csv.reader", counting):
+        assert examples(save("a.tsv", "text\tlabel\n" + 'a"\t"b\n' * 500)).rows == [('a"', '"b')] * 500
+    assert len(fetched) < 10_000
+
+
 def test_the_header_option(save, examples):
     path = save("a.csv", "good day,topic\nbad day,other\n")
     assert examples(path, header="no").labels == ["topic", "other"]

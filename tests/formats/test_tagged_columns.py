@@ -72,8 +72,26 @@ def test_documents_and_the_chunk_column(tagged):
 def test_layers_are_found_and_predictions_are_not_layers(tagged):
     nested = "her N B-PER B-PER O\nson N O I-PER O\n"
     assert tagged("a", nested).tags == [[["B-PER", "O"], ["B-PER", "I-PER"], ["O", "O"]]]
-    assert tagged("a", "Ada I-PER B-PER\nflew O O\n").tags == [[["B-PER", "O"]]]
+    assert tagged("a", "Ada I-PER B-PER\nflew O O\n").tags == [[["I-PER", "O"]]]
     assert tagged("a", nested, tag_column=["-2", "3"]).tags == [[["B-PER", "I-PER"], ["B-PER", "O"]]]
+
+
+@pytest.mark.parametrize(
+    ("true", "predicted", "is_known"),
+    [
+        (["B-PER O", "O O", "B-LOC O"], ["B-PER", "O", "B-LOC"], False),
+        (["I-PER", "O", "I-LOC"], ["B-PER", "O", "B-LOC"], False),
+        (["N", "V", "N"], ["N", "V", "V"], False),
+        (["N", "V", "N"], ["V", "N", "V"], True),
+        (["B-PER", "O", "B-LOC"], ["O", "B-LOC", "O"], True),
+    ],
+)
+def test_the_columns_that_predict_adds_are_not_the_truth(tagged, true, predicted, is_known):
+    clean = tagged("a.conll", "".join(map("w{} {}\n".format, "abc", true)))
+    both = "".join(map("w{} {} {}\n".format, "abc", true, predicted))
+    read = tagged("b.conll", both, clean.layout if is_known else {"types": clean.layout["types"]})
+    assert read.tags == clean.tags and "taken for predictions" in read.notices
+    assert tagged("b.conll", both, tag_column=["-1"]).tags == [[predicted]]
 
 
 def test_the_column_is_remembered_and_found_in_other_layouts(tagged):

@@ -51,6 +51,8 @@ def test_words_to_tag(untagged, name, content):
         "Oslo\nBergen\n",
         "我们明天去北京。\n他住在上海。\n\n今天天气很好。\n她在大学工作。\n",
         "Hello.\n\nGoodbye.\n",
+        "(Photo (AP Images)) The ferry left late.\n",
+        "(see (page 3) (figure 2))\nThe ferry left late.\n",
         "".join(f"please book a table for {count} people at the usual place\n" for count in range(20)),
         PROSE.replace(". ", ".\n") + "\n",
     ],

@@ -14,6 +14,7 @@ from textwren.corpus.predicting import predict_corpus
 from textwren.corpus.run import UnfinishedError
 from textwren.errors import OptionError
 from textwren.formats.detect import EXTENSIONS
+from textwren.formats.plurals import several
 from textwren.formats.streams import extensions
 from textwren.options.declare import declared, flag
 from textwren.options.filtering import ShardReadOptions
@@ -47,20 +48,21 @@ def _heading(model: dict[str, Any]) -> str:
 
 def _shards(summary: dict[str, Any]) -> str:
     failed = f", and {len(summary['failed']):,} that failed" if summary["failed"] else ""
-    return f"{summary['shards']:,} shard{'s' * (summary['shards'] != 1)}{failed}"
+    return f"{several(summary['shards'], 'shards')}{failed}"
 
 
 def _show_totals(summary: dict[str, Any]) -> None:
     block = "█" if (sys.stdout.encoding or "").lower().startswith("utf") else "#"
     for model in summary["models"]:
-        print(f"{_heading(model)} ({model['scored']:,} rows scored)")
+        print(f"{_heading(model)} ({several(model['scored'], 'rows')} scored)")
         most = max((bar["rows"] for bar in model["histogram"]), default=0)
         for bar in model["histogram"]:
             drawn = block * -(-_BAR * bar["rows"] // most)
             print(f"{_number(bar['from']):>9} to {_number(bar['to']):<9} {bar['rows']:>13,} {drawn}".rstrip())
         print()
     print(
-        f"Kept {summary['kept']:,} of {summary['rows']:,} rows ({summary['kept'] / max(summary['rows'], 1):.1%}), "
+        f"Kept {summary['kept']:,} of {several(summary['rows'], 'rows')} "
+        f"({summary['kept'] / max(summary['rows'], 1):.1%}), "
         f"rejected {summary['rejected']:,}, and set aside {summary['malformed']:,} as malformed, in {_shards(summary)}."
     )
 
@@ -116,7 +118,7 @@ def predict_shards(arguments: argparse.Namespace, console: Console) -> None:
         raise OptionError(f"Shards aren't read with {flag(min(unused))}. Leave it out.")
 
     def show(summary: dict[str, Any]) -> None:
-        console.report(f"Wrote {summary['rows']:,} results to {output}, in {_shards(summary)}.")
+        console.report(f"Wrote {several(summary['rows'], 'results')} to {output}, in {_shards(summary)}.")
 
     inputs, options = [arguments.input, *arguments.more_inputs], given(arguments, PredictOptions)
     _carry_out(predict_corpus, show, arguments, console, inputs, output, codes=arguments.codes, **options)

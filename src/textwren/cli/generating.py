@@ -12,10 +12,10 @@ from textwren.cli.reading import reading_options
 from textwren.cli.records import Record, add_results, open_records
 from textwren.errors import DataError, OptionError
 from textwren.formats.captions import looks_like_coco, read_coco
-from textwren.formats.corpus import is_plain, open_corpus
+from textwren.formats.corpus import is_plain
 from textwren.formats.detect import EXTENSIONS
 from textwren.formats.graphs import graph_block, looks_like_penman, read_graphs
-from textwren.formats.parallel import PICTURE_ENDINGS
+from textwren.formats.parallel import PICTURE_ENDINGS, open_sources
 from textwren.formats.streams import extensions, is_special, writing
 from textwren.options.declare import settle
 from textwren.options.reading import SourceReadOptions
@@ -63,12 +63,13 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
         raise OptionError("--images is for a model that writes captions. Leave it out.")
     field, is_pictures = ("image", True) if model.reads_ == "images" else ("text", False)
     if given := arguments.text or (is_pictures and _pictures(path)):
-        yield _Batch(given, [{field: each} for each in given])
+        sources = picture_paths(given, path, options.images) if options.images and arguments.text else given
+        yield _Batch(sources, [{field: each} for each in given])
     elif is_pictures and os.path.isfile(path) and looks_like_coco(path):
         names = list(dict.fromkeys(name for name, _ in read_coco(path, options.encoding)))
         yield _Batch(picture_paths(names, path, options.images), [{field: name} for name in names])
     else:
-        with open_corpus(path, options, console, model.columns_) as reader:
+        with open_sources(path, options, console, model.columns_) as reader:
             batches: Iterable[_Batch] = (
                 _Batch(list(map(" ".join, zip(*each.fields, strict=True))), each.records) for each in reader
             )
@@ -76,7 +77,7 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
                 batches = (each._replace(sources=picture_paths(each.sources, path, options.images)) for each in batches)
             yield from (
                 _sentences(batches, reader.table.name)
-                if model.writes_ == "graphs" and is_plain(path, options)
+                if model.writes_ == "graphs" and reader.table.layout and is_plain(path, options)
                 else batches
             )
 

@@ -7,11 +7,12 @@ from typing import Any
 from textwren.cli.console import Console
 from textwren.cli.models import load_model
 from textwren.cli.tables import cell, figures, print_json, print_table, title
+from textwren.formats.plurals import several
 
 
 def _described(name: str, value: Any, unit: str) -> Any:
     if name == "held_out":
-        return f"{figures(value)} ({value['method']}, {value['rows']:,} {unit})"
+        return f"{figures(value)} ({value['method']}, {several(value['rows'], unit)})"
     if isinstance(value, dict):
         return "; ".join(f"{title(key)}: {cell(item)}" for key, item in value.items() if item is not None)
     if isinstance(value, list) and len(value) > 100:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import signal
 import sys
 
@@ -25,16 +26,27 @@ def main(argv: list[str] | None = None) -> int:
     except TextwrenError as error:
         return _fail(str(error))
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 128 + getattr(signal, "SIGPIPE", 13)
     except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
-    except MemoryError:
+    except (MemoryError, RuntimeError) as error:  # PyTorch raises the second
+        if isinstance(error, RuntimeError) and not re.search("(allocate|out of|not enough) memory", str(error)):
+            raise
         return _fail("The memory ran out. Use less data, a smaller model or a larger machine.")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _drop_output() -> None:
+    """Python would try again to write it on its way out, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str) -> int:

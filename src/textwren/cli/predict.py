@@ -8,12 +8,13 @@ import sys
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from textwren.cli.arguments import given
+from textwren.cli.arguments import InputReadOptions, given
 from textwren.cli.console import Console
 from textwren.cli.models import load_model
 from textwren.cli.reading import reading_options
 from textwren.cli.records import Record, add_results, open_records
 from textwren.errors import OptionError
+from textwren.formats.plurals import several
 from textwren.formats.streams import check_output
 from textwren.options.declare import flag, settle
 from textwren.options.generating import DecodingOptions
@@ -80,6 +81,8 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
         return importlib.import_module("textwren.cli.filter").predict_shards(arguments, console)
     if arguments.text and arguments.input:
         raise OptionError("Give either --text or an input file, and not both.")
+    if arguments.text and (unused := given(arguments, InputReadOptions).keys() - {"images"}):
+        raise OptionError(f"{flag(min(unused))} says how to read a file, and --text reads none. Leave it out.")
     options = settle(PredictOptions(**given(arguments, PredictOptions)))
     check_output(
         arguments.output,
@@ -104,4 +107,4 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
             if arguments.output:
                 console.progress("Predicting", done)
     if arguments.output:
-        console.report(f"Wrote {done:,} results to {arguments.output}.")
+        console.report(f"Wrote {several(done, 'results')} to {arguments.output}.")

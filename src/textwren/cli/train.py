@@ -11,6 +11,7 @@ from textwren.cli.console import Console
 from textwren.cli.reading import read_data
 from textwren.cli.tables import figures
 from textwren.errors import OptionError
+from textwren.formats.plurals import several
 from textwren.formats.streams import check_output, extensions, is_special
 from textwren.options.declare import declared, settle
 from textwren.options.language import COUNTS
@@ -53,7 +54,7 @@ def save(model: Any, output: str, started: float, console: Console) -> None:
     model.save(output, listener=console)
     console.clear()
     if held := model.held_out_:
-        print(f"Held-out score ({held['method']}, {held['rows']:,} {model.unit}): {figures(held)}")
+        print(f"Held-out score ({held['method']}, {several(held['rows'], model.unit)}): {figures(held)}")
     size = os.path.getsize(output)
     shown = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
     saved = f"Saved {output} ({shown}) after {time.monotonic() - started:.1f} s."
@@ -84,5 +85,5 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     dev = read_data(arguments.dev, model, arguments, console, examples) if arguments.dev else None
     if examples is not None:
         unit = getattr(examples, "unit", model.unit)
-        console.report(f"Training a {model.title} ({model.model}) on {len(examples):,} {unit}.")
+        console.report(f"Training a {model.title} ({model.model}) on {several(len(examples), unit)}.")
     save(model.fit(examples, dev=dev, listener=console), output, started, console)

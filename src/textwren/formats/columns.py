@@ -24,7 +24,8 @@ class Profile:
         count = max(len(cells), 1)
         self.filled = bool(cells)
         self.length = sum(map(len, cells)) / count
-        self.numeric = sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > 0.9 * count
+        self.share_of_numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells) / count
+        self.numeric = self.share_of_numbers > 0.9
         self.fractional = self.numeric and any(re.search(r"\.\d*[1-9]", cell) for cell in cells)
         self.lettered = 2 * sum(isinstance(value, str) and bool(LETTER.search(value)) for value in values) >= count
         self.wordy = self.lettered and 2 * sum(" " in c or bool(UNSPACED_SCRIPT.search(c)) for c in cells) >= count
@@ -77,7 +78,7 @@ def label_candidates(profiles: list[Profile], numeric: bool) -> list[Profile]:
 def find_column(table: Table, wanted: str, by_number: bool = True) -> str | None:
     if wanted.isdigit() and table.headed and not by_number:
         return None  # a position in a table with no header says nothing about one with a header
-    if wanted in table.names:
+    if wanted in table.positions:
         return wanted
     matches = [name for name in table.names if fold(name) == fold(wanted)]
     if by_number:

@@ -10,7 +10,6 @@ from textwren.formats.detect import EXTENSIONS
 from textwren.formats.folders import find_archive
 from textwren.formats.inputs import InputReader, open_inputs
 from textwren.formats.streams import StrPath, check_encoding, display_name, extensions, line_blocks, open_bytes
-from textwren.formats.table import Columns
 from textwren.options.reading import ReadOptions
 from textwren.progress import Listener
 
@@ -22,13 +21,11 @@ def is_plain(path: StrPath, options: ReadOptions) -> bool:
     return extensions(path)[0] not in EXTENSIONS and not os.path.isdir(path) and not find_archive(os.fspath(path))
 
 
-def open_corpus(
-    path: StrPath, options: ReadOptions, listener: Listener, remembered: Columns | None = None
-) -> AbstractContextManager[InputReader]:
+def open_corpus(path: StrPath, options: ReadOptions, listener: Listener) -> AbstractContextManager[InputReader]:
     """Texts to predict. Standard input has no name to go by, so there JSON is still known by its look."""
     if (prose := is_plain(path, options)) and path != "-":
         options = dataclasses.replace(options, format="text")
-    return open_inputs(path, options, listener, remembered=remembered, prose=prose)
+    return open_inputs(path, options, listener, prose=prose)
 
 
 def text_batches(path: StrPath, options: ReadOptions, listener: Listener) -> Iterator[Sequence[Sequence[str]]]:

@@ -16,7 +16,7 @@ from textwren.formats.json_records import cell_text
 from textwren.formats.table import Block, Request, Table
 
 NO_SEPARATOR = "\x1f"
-SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?%?")
 
 
@@ -114,15 +114,18 @@ def tab_rows(lines: list[str], dialect: Dialect, last: bool) -> list[list[str]]:
     rows = [line.rstrip("\r\n").split("\t") for line in lines]
     if dialect.spaced:
         rows = [[row[0], *(cell.lstrip(" ") for cell in row[1:])] for row in rows]
+    searched = 0
     for start in [index for index, line in enumerate(lines) if '"' in line]:
         if not any(cell.startswith('"') for cell in rows[start]):
             continue
-        source = chain(map(lines.__getitem__, range(start, len(lines))), [""])
+        # Lines that an earlier quote ran through in vain aren't searched again, which would take quadratic time.
+        source = chain(map(lines.__getitem__, range(start, start + 1 if start < searched else len(lines))), [""])
         reader = csv.reader(source, delimiter="\t", skipinitialspace=dialect.spaced, strict=True)
         with suppress(csv.Error):
             row, end = next(reader), start + reader.line_num
             if end == start + 1 or not len(rows[start]) == len(rows[end - 1]) == dialect.width > 1:
                 rows[start:end] = [row] + [[]] * (end - start - 1)
+        searched = max(searched, min(start + reader.line_num, len(lines)) - 1)
         still_open = start + reader.line_num > len(lines)
         if still_open and not last and [len(row) for row in rows[start : start + 3]] != [dialect.width] * 3:
             return rows[:start]

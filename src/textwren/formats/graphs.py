@@ -17,6 +17,7 @@ ROLE = re.compile(r':(?!instance(?:-of)?\Z)[^\s"()/:~]+')
 _ALIGNMENT = re.compile(r"~(?:[a-z]\.?)?[0-9,]+\Z")
 _FIELD = re.compile(r"[#\s]::(id|snt|tok)(?:\s|\Z)")
 _OPENING = re.compile(r"\(\s*[^\s()/]+\s*/[^\t]*")
+_FIRST_LINE = re.compile(r"\(\s*[^\s()/]+\s*/\s*+[^\s()]*+\s*+([:#][^\t]*)?")
 _END = "\0"
 
 # penman logs the faults that are raised here.
@@ -117,7 +118,7 @@ def looks_like_penman(head: list[str]) -> bool:
     """Whether AMR's comments come first, or else a graph that runs over several lines."""
     for line in filter(None, map(str.strip, head)):
         if not line.startswith("#"):
-            return bool(_OPENING.fullmatch(line)) and _unclosed(line) > 0
+            return bool(_FIRST_LINE.fullmatch(line)) and _unclosed(line) > 0
         if _FIELD.search(line):
             return True
     return False

@@ -12,6 +12,7 @@ from typing import Any
 from textwren.errors import DataError
 from textwren.formats.names import KNOWN_NAMES
 from textwren.formats.table import Block, Request, Table, as_text, fold, sampled
+from textwren.formats.totals import without_total
 
 TITLE_ROWS = 12
 LETTER = re.compile(r"[^\W\d_]")
@@ -26,7 +27,9 @@ def known_names(row: list[str], request: Request) -> int:
 
 def names_the_text(cell: str, request: Request) -> bool:
     """Whether a word is enough to show the header of a single column."""
-    return len(cell) < 200 and fold(cell) in {"text"} | request.expected_names()
+    return (
+        len(cell) < 200 and fold(cell) in {"text"} | (request.familiar & {"source", "src"}) | request.expected_names()
+    )
 
 
 def cells_below(rows: list[list[str]], index: int, column: int) -> list[str]:
@@ -75,18 +78,18 @@ def find_header(rows: list[list[str]], request: Request) -> int | None:
     if max(filled) == 1 and (alone := [i for i in top if names_the_text("".join(rows[i]), request)]):
         return alone[0]
     full = next((index for index in widest if filled[index] >= usual - (not rows[index][0])), 0)
-    return full if request.options.header == "yes" or stands_apart(rows, full) else None
+    return full if request.options.header == "yes" or (not request.headless and stands_apart(rows, full)) else None
 
 
 def column_names(header: list[str], width: int) -> list[str]:
     """A distinct name for each column, so that none hides another in a record."""
-    names: list[str] = []
+    names: dict[str, None] = {}
     for number, cell in enumerate(header + [""] * (width - len(header)), 1):
         name = cell or str(number)
         while name in names:
             name += f"_{number}"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
 def is_blank(row: list[Any]) -> bool:
@@ -149,7 +152,7 @@ def grid_table(blocks: Iterator[Block], request: Request, unit: str = "line") ->
             f"{request.name}: the header is at {unit} {header.lines[0]}, and what is above it is left out. "
             "If there is no header, use --header no."
         )
-    blocks = body(blocks, header, len(names), request, unit)
+    blocks = without_total(body(blocks, header, len(names), request, unit), len(names), request, unit)
     first = next(blocks, None)
     if first is None:
         raise DataError(f"{request.name} has a header ({', '.join(names)}) and no rows below it.")

@@ -15,6 +15,8 @@ from textwren.formats.table import as_text
 MAX_REMEMBERED = 100_000
 # 1,234 is left out: its comma may mark thousands.
 DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
+GROUPED = re.compile(r"[+-]?\d{1,3}(?P<mark>[,. \xa0\u202f])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
+"""Thousands and decimals with different marks, as in 1,200.25 and 1.200,25."""
 
 
 class BadCell(Exception):
@@ -40,7 +42,9 @@ def number(cell: Any) -> float | None:
     value = cell
     if isinstance(cell, str):
         value = cell.strip().replace("−", "-")
-        if DECIMAL_COMMA.fullmatch(value):
+        if grouped := GROUPED.fullmatch(value):
+            value = value.replace(grouped["mark"], "").replace(",", ".")
+        elif DECIMAL_COMMA.fullmatch(value):
             value = value.replace(",", ".")
         elif re.fullmatch(r"[+-]?\d[\d.]*,[\d.,]+", value):
             raise BadCell(f"in {cell!r}, a comma may mark thousands or decimals. Write it like 1234 or 1.234")

@@ -1,6 +1,5 @@
 """N-best lists: Moses lines, or a table with a row for each hypothesis."""
 
-import math
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from textwren.errors import DataError
 from textwren.formats.corpus import is_plain, text_batches
 from textwren.formats.inputs import open_inputs
+from textwren.formats.labels import BadCell, number
 from textwren.formats.streams import StrPath, display_name
 from textwren.formats.table import as_text, fold
 from textwren.options.reading import ReadOptions
@@ -60,13 +60,11 @@ def read_nbest(path: StrPath, options: ReadOptions, listener: Listener) -> list[
     lists: dict[str, NBest] = {}
     for line, key, text, given, record in _rows(path, options, listener):
         try:
-            score = float(given)
-        except (TypeError, ValueError):
-            score = math.nan
-        if not math.isfinite(score) or not key:
-            raise DataError(
-                f"{display_name(path)}, line {line}: a hypothesis needs an id and a finite number as its score."
-            )
+            score = number(given)
+        except BadCell as error:
+            raise DataError(f"{display_name(path)}, line {line}, the score: {error}.") from None
+        if score is None or not key:
+            raise DataError(f"{display_name(path)}, line {line}: a hypothesis needs an id and a score.")
         entry = lists.setdefault(key, NBest())
         entry.hypotheses.append((text, score))
         entry.records.append(record if len(record) > 2 else {**record, "score": score})

@@ -20,7 +20,9 @@ def number_columns(table: Table, request: Request, required: bool) -> list[str]:
             raise DataError(f"{table.name} lacks some of the model's columns of numbers: {listed(missing[:10])}.")
         return [name for name in found.values() if name]
     profiles = [Profile(name, table.column(table.sample, name)) for name in table.names]
-    if not table.layout and all(each.numeric or each.is_id or not each.name for each in profiles):
+    profiles = [each for each in profiles if each.filled or not each.name.isdigit()]  # a separator ends each line
+    # A column with a few cells such as NA is one of numbers all the same, so that the message names those cells.
+    if not table.layout and all(each.share_of_numbers > 0.5 or each.is_id or not each.name for each in profiles):
         if ids := [each.name for each in profiles if each.is_id or not each.name]:
             request.listener.notice(f"{table.name}: {listed(ids)} is taken for an id, and isn't an input.")
         if names := [each.name for each in profiles if each.name not in ids]:

@@ -74,6 +74,6 @@ def open_output(path: StrPath | None) -> Iterator[Writer]:
             if kind == "parquet":
                 write_parquet(stream, list(spool.names), spool)
             elif kind == "xlsx":
-                write_workbook(stream, list(spool.names), spool)
+                write_workbook(stream, list(spool.names), spool, folder)
             else:
                 write_delimited(stream, list(spool.names), spool, "," if kind == "csv" else "\t")

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import errno
 import gzip
 import io
 import lzma
@@ -15,6 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from textwren.data import MAX_TEXT_BYTES
 from textwren.errors import DataError, OptionError
 
 StrPath = str | os.PathLike[str]
@@ -27,6 +29,7 @@ COMPRESSIONS = {
     ".bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"),
     ".xz": re.compile(rb"\xfd7zXZ\x00"),
 }
+_OPENS_JSON = re.compile(r'[\s\ufeff]*[\[{"]')
 
 
 def display_name(path: StrPath) -> str:
@@ -141,7 +144,7 @@ def line_blocks(stream: io.BufferedReader, name: str, encoding: str = "utf-8") -
     """Lines with their ends, in blocks of what has arrived so far, so that a slow pipe is never waited for."""
     decoder = codecs.getincrementaldecoder(encoding)()
     unfinished: list[str] = []
-    count, more = 0, True
+    count, waiting, more = 0, 0, True
     while more:
         data = stream.read1(BLOCK_BYTES)
         more = bool(data)
@@ -153,8 +156,14 @@ def line_blocks(stream: io.BufferedReader, name: str, encoding: str = "utf-8") -
             raise undecodable(error, name, encoding, count + "".join(unfinished).count("\r")) from None
         unfinished.append(text)
         if more and "\n" not in text and "\r" not in text:
+            # JSON may hold a whole data set on one line.
+            if (waiting := waiting + len(text)) > MAX_TEXT_BYTES and not _OPENS_JSON.match("".join(unfinished[:2])):
+                raise DataError(
+                    f"{name}, line {count + 1}: the line is over the limit of {MAX_TEXT_BYTES:,} bytes. "
+                    "Split it into parts."
+                )
             continue
-        text = "".join(unfinished)
+        text, waiting = "".join(unfinished), 0
         # Unlike str.splitlines, this leaves Unicode's line and paragraph separators inside their line.
         lines = io.StringIO(text if count else text.removeprefix("\ufeff"), newline="").readlines()
         # A last CR waits too: it may be half of a CRLF.
@@ -211,6 +220,10 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
                 os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
             yield stream
         os.replace(temporary, target)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = os.fspath(path)
+        raise
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -37,6 +38,8 @@ class Request:
     """Whether lines that look like a table's rows are texts all the same."""
     familiar: frozenset[str] = frozenset()
     """Names that show a header in this kind of data, besides those that always do."""
+    headless: bool = False
+    """Whether no header is expected, so that only a familiar name shows one."""
 
     def expected_names(self) -> set[str]:
         """The column names that the options or the model give, folded."""
@@ -70,10 +73,14 @@ class Table:
     metadata: dict[bytes, bytes] | None = None
     """What a Parquet file says about itself."""
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
     def column(self, block: Block, name: str) -> list[Any]:
         if block.rows and isinstance(block.rows[0], dict):
             return [row.get(name) for row in block.rows]
-        return list(map(itemgetter(self.names.index(name)), block.rows))
+        return list(map(itemgetter(self.positions[name]), block.rows))
 
     def texts(self, block: Block, name: str) -> list[str]:
         return [value if type(value) is str else as_text(value) for value in self.column(block, name)]

@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import io
 import tempfile
+import traceback
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO
@@ -89,6 +90,11 @@ def read_workbook(stream: BinaryIO, request: Request) -> Table:
     try:
         sheet = choose_sheet(CalamineWorkbook.from_filelike(stream), request)
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise DataError(
+                f"{request.name} has a sheet that spans too many cells. Delete the rows and columns beyond the table, "
+                "or save it as CSV."
+            ) from None
         raise DataError(
             f"{request.name} isn't a workbook, or is damaged or has a password ({error}). Save it again as .xlsx."
         ) from None
@@ -118,21 +124,32 @@ def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[Any,
             sheet.write_string(row, column, text)
 
 
-def write_workbook(stream: BinaryIO, names: list[str], batches: Iterable[list[dict[str, Any]]]) -> None:
+def fill_sheet(book: Any, names: list[str], batches: Iterable[list[dict[str, Any]]]) -> None:
+    sheet = book.add_worksheet()
+    formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in DATE_FORMATS.items()}
+    for row, record in enumerate(chain([{name: name for name in names}], chain.from_iterable(batches))):
+        if row == MAX_ROWS:
+            raise too_large(f"more than {MAX_ROWS - 1:,} rows below the header")
+        for column, name in enumerate(names):
+            write_cell(sheet, row, column, record.get(name), formats)
+
+
+def write_workbook(
+    stream: BinaryIO, names: list[str], batches: Iterable[list[dict[str, Any]]], beside: str | None
+) -> None:
+    """`beside` is the folder for temporary files."""
     import xlsxwriter
 
     if len(names) > MAX_COLUMNS:
         raise too_large(f"more than {MAX_COLUMNS:,} columns")
     packed = io.BytesIO()  # a zip file needs to seek, and the output may be a pipe
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder}) as book,
-    ):
-        sheet = book.add_worksheet()
-        formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in DATE_FORMATS.items()}
-        for row, record in enumerate(chain([{name: name for name in names}], chain.from_iterable(batches))):
-            if row == MAX_ROWS:
-                raise too_large(f"more than {MAX_ROWS - 1:,} rows below the header")
-            for column, name in enumerate(names):
-                write_cell(sheet, row, column, record.get(name), formats)
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix=".textwren-", dir=beside) as folder,
+            xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
+        ):
+            fill_sheet(book, names, batches)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        traceback.clear_frames(error.args[0].__traceback__)  # closes its zip file, which would complain later
+        raise error.args[0] from None
     stream.write(packed.getbuffer())

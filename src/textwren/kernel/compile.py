@@ -30,12 +30,22 @@ def _stamp(module: str) -> bytes:
     return hashlib.sha256(source + b"".join(_stamp(name.decode()) for name in imported)).digest()
 
 
+class _CacheFile(IndexDataCacheFile):
+    """Numba numbers its files and writes the index first. After a full disk or two first runs at once, the index could
+    then point to the code of an older version or of other types."""
+
+    def save(self, key: Any, data: Any) -> None:
+        name = self._data_name(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:6]))
+        self._save_data(name, data)
+        self._save_index(self._load_index() | {key: name})
+
+
 class _Cache(FunctionCache):
     """Numba watches only a function's own file, so its cache would go stale when a helper elsewhere changed."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, _stamp(function.__module__))
+        self._cache_file = _CacheFile(self._cache_path, self._impl.filename_base, _stamp(function.__module__))
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs only the next run's time

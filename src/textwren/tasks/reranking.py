@@ -12,6 +12,9 @@ from textwren.options.language import RerankOptions
 from textwren.tasks.inputs import as_list
 from textwren.training.word_scorer import LOGPROB, TOKENS
 
+_IMPOSSIBLE = -1e30
+"""Stands for minus infinity, which a weight of 0 would turn into NaN."""
+
 
 class _Scored(NamedTuple):
     """List `i` is hypotheses `offsets[i]:offsets[i + 1]`. `terms` has rows of scores, logprobs and lengths."""
@@ -31,7 +34,7 @@ class _Scored(NamedTuple):
         if not np.isfinite(scores).all():
             raise DataError("Every hypothesis's score must be a finite number.")
         sums = model._sums(texts)
-        terms = np.array([scores, np.maximum(sums[:, LOGPROB], -1e30), sums[:, TOKENS] - 1])
+        terms = np.array([scores, np.maximum(sums[:, LOGPROB], _IMPOSSIBLE), sums[:, TOKENS] - 1])
         return cls(offsets_of(list(map(len, lists))), texts, terms)
 
     def totals(self, lm_weight: float, length_weight: float) -> np.ndarray:
@@ -40,7 +43,11 @@ class _Scored(NamedTuple):
 
 def rerank(model: Any, lists: Any, options: dict[str, Any]) -> list[list[dict[str, Any]]]:
     given, scored = settle(RerankOptions(**options)), _Scored.of(model, lists)
-    totals = scored.totals(1 if given["lm_weight"] is None else given["lm_weight"], given["length_weight"] or 0)
+    lm_weight, length_weight = 1 if given["lm_weight"] is None else given["lm_weight"], given["length_weight"] or 0
+    scored.terms[1, scored.terms[1] <= _IMPOSSIBLE] = -np.inf
+    # The other terms still order the hypotheses that the model finds impossible.
+    others = scored.terms[0] + length_weight * scored.terms[2]
+    totals = scored.totals(lm_weight, length_weight) if lm_weight else others
     scores, logprobs, _ = scored.terms.tolist()
     return [
         [
@@ -51,7 +58,7 @@ def rerank(model: Any, lists: Any, options: dict[str, Any]) -> list[list[dict[st
                 "logprob": logprobs[i],
                 "index": i - start,
             }
-            for i in (start + np.argsort(-totals[start:stop], kind="stable")).tolist()
+            for i in (start + np.lexsort((-others[start:stop], -totals[start:stop]))).tolist()
         ]
         for start, stop in itertools.pairwise(scored.offsets.tolist())
     ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from textwren.data import Texts
 from textwren.errors import DataError
+from textwren.formats.plurals import several
 from textwren.formats.streams import StrPath, display_name
 from textwren.formats.table import Columns, Request
 from textwren.options.declare import settle
@@ -44,7 +45,8 @@ def open_unlabelled(
     with open_table(path, request) as table:
         names = [] if numeric is False else number_columns(table, request, required=bool(numeric))
         columns = Columns(names) if names else choose_columns(table, request)
-        listener.report(f"{table.name}: {len(names):,} columns of numbers." if names else describe(table, columns))
+        found = f"{table.name}: {several(len(names), 'columns')} of numbers."
+        listener.report(found if names else describe(table, columns))
 
         def batches() -> Iterator[tuple[Any, list[dict[str, Any]]]]:
             for block in table.blocks:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from textwren.errors import DataError
@@ -18,7 +18,15 @@ _FUNCTION = re.compile(r"(?<=.)[-=](?=[^-]).*")
 
 
 def looks_like_brackets(head: list[str]) -> bool:
-    return bool(_START.match("".join(line for line in head[:200] if not _COMMENT.match(line)).lstrip()[:5000]))
+    """Prose may open with brackets inside brackets too, but then words follow them."""
+    text, depth = "".join(line for line in head[:200] if not _COMMENT.match(line)).lstrip()[:5000], 0
+    if not _START.match(text):
+        return False
+    for token, following in pairwise(_TOKEN.findall(text)):
+        depth += (token == "(") - (token == ")")
+        if not depth:
+            return following in "()"
+    return True
 
 
 class BracketReader:

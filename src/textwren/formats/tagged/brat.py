@@ -11,6 +11,7 @@ from textwren.errors import DataError
 from textwren.formats.detect import is_folder
 from textwren.formats.folders import decoded, list_files, naming_damage, read_file
 from textwren.formats.labels import single_label
+from textwren.formats.plurals import several
 from textwren.formats.streams import extensions
 from textwren.formats.tagged.records import Record, counted
 from textwren.formats.tagged.request import TaggedRequest
@@ -74,5 +75,5 @@ def read_brat(path: str, request: TaggedRequest) -> tuple[list[Record], dict[str
         records.append(annotated(texts[key][1], lines, name, len(records)))
     if alone := [name for key, (name, _) in texts.items() if key not in annotations]:
         request.listener.notice(f"{path}: {counted(alone, 'text', 'with no .ann file, skipped')}.")
-    request.listener.report(f"{path}: brat; {len(records):,} text{'s' * (len(records) > 1)}.")
+    request.listener.report(f"{path}: brat; {several(len(records), 'texts')}.")
     return records, {"format": "brat"}

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, combinations, islice, takewhile
+from operator import itemgetter
 from typing import Any
 
 from textwren.errors import DataError
@@ -12,6 +13,7 @@ from textwren.formats.columns import UNSPACED_SCRIPT
 from textwren.formats.detect import Lines
 from textwren.formats.grid import LETTER
 from textwren.formats.labels import BadCell
+from textwren.formats.plurals import several
 from textwren.formats.table import fold
 from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.request import TAG_NAMES, WORD_NAMES, TaggedRequest
@@ -22,6 +24,7 @@ CELL = re.compile(r"[^ \t\r\n]+")
 KEYED_COMMENT = re.compile(r"# *(newdoc\b|newpar\b|[\w.]+( id)? = )")
 PLAIN_TAG = re.compile(r"[^a-z]*[A-Z][^a-z]*(?<![.!?])|\W+")
 SAMPLE_LINES = 2000
+MOST_LAYERS = 32
 
 
 def is_header(line: str) -> bool:
@@ -79,7 +82,7 @@ class Layout:
         for at, row in enumerate(rows):
             if len(row) != self.width:
                 raise DataError(
-                    f"{name}, {sentence.place(at)}: {len(row)} column{'s' * (len(row) > 1)}, where the file has "
+                    f"{name}, {sentence.place(at)}: {several(len(row), 'columns')}, where the file has "
                     f"{self.width}. Give each word a line with all its columns, and use tabs if words hold spaces."
                 )
         return list(map(list, zip(*rows, strict=True)))
@@ -136,12 +139,12 @@ def word_column(names: list[str], sentences: list[list[list[str]]], request: Tag
 
 def repeats(sentences: list[list[list[str]]], left: int, right: int) -> bool:
     """Whether two columns mostly mark the same words, as true and predicted tags do, and nesting layers don't."""
-    marked = islice((columns for columns in sentences if set(columns[right]) != {"O"}), 200)
+    marked = islice((columns for columns in sentences if not set(columns[right]) <= {"O", "_"}), 200)
     same = [[tag[2:] for tag in columns[left]] == [tag[2:] for tag in columns[right]] for columns in marked]
     return 3 * sum(same) > len(same)
 
 
-def last_layers(tags: dict[str, set[str]], sentences: list[list[list[str]]]) -> list[str]:
+def last_layers(tags: dict[str, set[str]]) -> list[str]:
     """The last column, with those before it that hold entities of the same types."""
     layers = [list(tags)[-1]]
     types = types_of(tags[layers[0]])
@@ -149,10 +152,34 @@ def last_layers(tags: dict[str, set[str]], sentences: list[list[list[str]]]) -> 
         own = types_of(tags[name])
         if not are_entity_tags(tags[name] | tags[layers[0]]) or (own and types and not own & types):
             break
-        if tags[name] <= {"_", ""} or repeats(sentences, int(name) - 1, int(layers[0]) - 1):
+        if tags[name] <= {"_", ""}:
             break
         layers, types = [name, *layers], types | own
     return layers
+
+
+def agree(sentences: list[list[list[str]]], left: int, right: int) -> bool:
+    """The same for plain tags."""
+    same = [
+        one == other for columns in sentences[:200] for one, other in zip(columns[left], columns[right], strict=True)
+    ]
+    return 2 * sum(same) > len(same)
+
+
+def first_predicted(tags: dict[str, set[str]], sentences: list[list[list[str]]], known: dict[str, Any]) -> int | None:
+    """The number of the column from which on the tags are predictions, which `predict` writes after the true ones."""
+    names, own = list(tags), known.get("tag_column", [])
+    if known.get("format") == "conll" and len(own) == 1 and own[0] in tags and names[-1] == str(known["width"] + 1):
+        # However poor they are, a model's predictions are of its own types.
+        types = set(known["types"])
+        if all(2 * len(each & types) >= len(each) for each in map(types_of, (tags[own[0]], tags[names[-1]]))):
+            return int(names[-1])
+    layers = list(takewhile(lambda name: are_entity_tags(tags[name]), reversed(names[-MOST_LAYERS:])))[::-1]
+    plain = names[-2:] if known else []  # in training data, they are more likely coarse and fine tags
+    for left, right in sorted(combinations(map(int, layers or plain), 2), key=itemgetter(1)):
+        if (repeats if layers else agree)(sentences, left - 1, right - 1):
+            return right
+    return None
 
 
 def tag_columns(names: list[str], word: str, sentences: list[list[list[str]]], request: TaggedRequest) -> list[str]:
@@ -163,8 +190,15 @@ def tag_columns(names: list[str], word: str, sentences: list[list[list[str]]], r
         raise DataError(f"{request.name} has one column: words with no tags. Put each word's tag after it.")
     tags = {name: set(chain.from_iterable(columns[int(name) - 1] for columns in sentences)) for name in others}
     remembered = request.known.get("tag_column", []) if request.known.get("width") == len(names) else []
-    chosen = remembered if remembered and word not in remembered else last_layers(tags, sentences)
-    return familiar(chosen, tags, request)
+    if remembered and word not in remembered:
+        return familiar(remembered, tags, request)
+    if predicted := first_predicted(tags, sentences, request.known):
+        tags = {name: cells for name, cells in tags.items() if int(name) < predicted}
+        request.listener.notice(
+            f"{request.name}: the tags from column {predicted} on are taken for predictions, and left out. "
+            "To read them, use --tag-column."
+        )
+    return familiar(last_layers(tags), tags, request)
 
 
 def conll_sentences(lines: Lines, layout: Layout) -> Iterator[list[Sentence]]:

@@ -20,7 +20,7 @@ TREE, TREE_COLUMNS = "tree", ("upos", "head", "deprel")
 """A parser writes three columns at once."""
 ENTITY_LAYER = re.compile(r"ner\d*")
 """Entity tags are items of the last column: NER=B-PER, and NER2 and so on for further layers."""
-TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)", re.DOTALL)
+TEXT = re.compile(r"#\s*text\s*=\s*+(.*\S)", re.DOTALL)
 OTHER_ID = re.compile(r"(\d{1,9})([-.])(\d{1,9})")
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textwren.formats.plurals import several
+
 Mark = tuple[int, int, str]
 """A start, an end (the first place after it) and a label."""
 
@@ -34,4 +36,4 @@ def counted(places: Sequence[str], noun: str, problem: str) -> str:
     """How many things share a problem, and where the first are: "2 spans trimmed (line 4, line 9)"."""
     distinct = list(dict.fromkeys(places))
     first = ", ".join(distinct[:5]) + ", ..." * (len(distinct) > 5)
-    return f"{len(places):,} {noun}{'s' * (len(places) > 1)} {problem} ({first})"
+    return f"{several(len(places), noun + 's')} {problem} ({first})"
