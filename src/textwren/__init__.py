@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from textwren.corpus.predicting import predict_corpus
     from textwren.corpus.sampling import sample_corpus
     from textwren.report.neighbours import plot_neighbours
+    from textwren.report.page import write_report
     from textwren.report.trees import draw_trees, tree_svg, tree_text
     from textwren.tasks.autoencoder import Autoencoder
     from textwren.tasks.classifier import Classifier
+    from textwren.tasks.comparison import compare
     from textwren.tasks.examples import read_examples
     from textwren.tasks.language_files import mix
     from textwren.tasks.language_model import LanguageModel
@@ -48,6 +50,7 @@ __all__ = [
     "TextwrenError",
     "WordVectors",
     "__version__",
+    "compare",
     "draw_trees",
     "filter_corpus",
     "load",
@@ -63,6 +66,7 @@ __all__ = [
     "tree_svg",
     "tree_text",
     "tune",
+    "write_report",
     "write_trees",
 ]  # fmt: skip
 
@@ -75,7 +79,7 @@ _MODULES = {
     "filter_corpus": "corpus.filtering", "predict_corpus": "corpus.predicting", "sample_corpus": "corpus.sampling",
     "Parser": "parser", "read_treebank": "treebank", "write_trees": "treebank", "ConstituencyTree": "treebank",
     "DependencyTree": "treebank", "draw_trees": "report.trees", "tree_svg": "report.trees", "tree_text": "report.trees",
-    "Seq2Seq": "seq2seq", "read_parallel": "parallel",
+    "Seq2Seq": "seq2seq", "read_parallel": "parallel", "compare": "comparison", "write_report": "report.page",
 }  # fmt: skip
 
 

@@ -356,10 +356,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     _add_filter(commands)
 
-    parser = _command(commands, "evaluate", "score a model on test data", "MODEL DATA", "tickets.wren test.csv")
-    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser = _command(
+        commands, "evaluate", "score a model on test data, or compare several", "MODEL... DATA",
+        "tickets.wren test.csv --report report.html\n  textwren evaluate tickets.wren small.wren test.csv",
+    )  # fmt: skip
+    parser.add_argument("model", metavar="MODEL", help="a model file; any more are compared with the first")
     parser.add_argument("data", metavar="DATA", nargs="+", help="data like that which the model learned from")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--report", metavar="FILE.html", help="also write a page with charts and the worst mistakes")
     parser.add_argument(
         "--among", type=int, metavar="N", help="score word vectors on their N commonest words (default: 300,000)"
     )

@@ -6,19 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from textwren.cli.console import printable
-
-_NAMES = {
-    "macro_f1": "macro F1", "micro_f1": "micro F1", "f1": "F1", "rmse": "RMSE", "mae": "MAE", "r2": "R²",
-    "pearson": "Pearson r", "spearman": "Spearman ρ", "seen_f1": "F1, all words seen",
-    "unseen_f1": "F1, with unseen words", "seen_accuracy": "accuracy, seen words",
-    "unseen_accuracy": "accuracy, unseen words", "uas": "UAS", "las": "LAS", "bleu": "BLEU",
-    "lowercase_bleu": "BLEU, lower case", "chrf": "chrF", "smatch": "Smatch", "smatch_precision": "Smatch precision",
-    "smatch_recall": "Smatch recall",
-}  # fmt: skip
-
-
-def title(name: str) -> str:
-    return _NAMES.get(name, name.replace("_", " "))
+from textwren.report.wording import number, title
 
 
 def cell(value: Any) -> str:
@@ -27,7 +15,7 @@ def cell(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(cell, value))
     if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e7 else f"{value:.3g}"
+        return number(value)
     return "-" if value is None else printable(value)
 
 

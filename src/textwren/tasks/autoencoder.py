@@ -11,6 +11,7 @@ from textwren.options.autoencoding import FOR_TEXTS, AutoencoderOptions
 from textwren.options.declare import flag
 from textwren.progress import Listener
 from textwren.tasks import course
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.registry import resolve
 from textwren.tasks.row_model import RowModel, joined_inputs
 from textwren.tasks.unlabelled import Unlabelled, as_unlabelled
@@ -68,8 +69,11 @@ class Autoencoder(RowModel, AutoencoderOptions):
 
     def evaluate(self, inputs: Any) -> dict[str, Any]:
         """The mean reconstruction `error`."""
-        errors = self.predict(as_unlabelled(inputs).texts)
-        return {"rows": len(errors), "error": float(errors.mean())}
+        return self._assess(inputs).scores
+
+    def _assess(self, inputs: Any) -> Assessment:
+        errors = self.predict(inputs := as_unlabelled(inputs).texts)
+        return Assessment({"rows": len(errors), "error": float(errors.mean())}, self.predict, inputs, errors=errors)
 
     def score(self, inputs: Any, y: Any = None) -> float:
         """Minus the mean error, since scikit-learn takes higher for better."""

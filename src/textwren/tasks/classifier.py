@@ -13,6 +13,7 @@ from textwren.options.classifying import ClassifierOptions
 from textwren.options.declare import settle
 from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.examples import Examples
 from textwren.tasks.labels import LabelSet, Shares
 from textwren.tasks.supervised import Supervised
@@ -76,14 +77,19 @@ class Classifier(Supervised, ClassifierOptions):
 
     def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:
         """Accuracy, macro and micro F1, figures for each label and the commonest confusions."""
+        return self._assess(texts, labels).scores
+
+    def _assess(self, texts: Any, labels: Any = None) -> Assessment:
         examples = self._test_examples(texts, labels)
         shares = Shares.of(examples)
         if shares.several and not self._labels.several and (np.diff(shares.rows.offsets) != 1).any():
             raise DataError("This model gives each text one label, but the test rows have several, or none.")
         names, rows = self._labels.numbered(shares)
-        truth = rows.matrix(len(names))
-        scores = self._metrics(names, truth, self.predict_proba(examples.texts))
-        return {"rows": len(examples), **scores, "unseen_labels": names[len(self._labels.names) :]}
+        truth = rows.matrix(len(names)).copy()  # SciPy sorts it in place, where unseen labels have upset the order
+        chances = self.predict_proba(examples.texts)
+        scores = self._metrics(names, truth, chances)
+        scores = {"rows": len(examples), **scores, "unseen_labels": names[len(self._labels.names) :]}
+        return Assessment(scores, self.predict, examples.texts, data=examples, names=names, truth=truth, shares=chances)
 
     def score(self, texts: Any, labels: Any = None) -> float:
         """Accuracy."""
@@ -140,7 +146,7 @@ class Classifier(Supervised, ClassifierOptions):
             said = self._said(shares, self.thresholds_ if thresholds is None else thresholds)
             said = np.pad(said, ((0, 0), (0, len(names) - said.shape[1])))
             return metrics.label_set_scores(names, (truth >= 0.5).toarray(), said)
-        true, best = _likeliest(truth), shares.argmax(axis=1)
+        true, best = likeliest_labels(truth), shares.argmax(axis=1)
         scores = metrics.label_scores(names, true, best)
         return {**scores, "calibration_error": metrics.calibration_error(shares.max(axis=1), true == best)}
 
@@ -227,7 +233,7 @@ def _lists(said: np.ndarray, names: list[Any]) -> list[list[Any]]:
     return [found[start:end] for start, end in itertools.pairwise(ends)]
 
 
-def _likeliest(truth: Any) -> np.ndarray:
+def likeliest_labels(truth: Any) -> np.ndarray:
     """Each row's label with the greatest share."""
     owners = np.repeat(np.arange(truth.shape[0]), np.diff(truth.indptr))
     return truth.indices[np.lexsort((-truth.data, owners))[truth.indptr[:-1]]]

@@ -17,6 +17,7 @@ from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
 from textwren.structure.ranking import likeliest
 from textwren.tasks import course
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.inputs import as_list, chunks
 from textwren.tasks.lines import Lines, as_lines, as_strings, read_lines
 from textwren.tasks.model import Model
@@ -84,11 +85,14 @@ class LanguageModel(Model, LanguageModelOptions):
         return self.evaluate(lines)["perplexity"]
 
     def evaluate(self, lines: Any) -> dict[str, Any]:
-        sums = self._sums(lines)
+        return self._assess(lines).scores
+
+    def _assess(self, lines: Any) -> Assessment:
+        sums = self._sums(texts := self._texts(lines))
         if not len(sums):
             raise DataError("There are no lines to score.")
         total = sums.sum(axis=0)
-        return {
+        scores = {
             "lines": len(sums),
             "tokens": int(total[TOKENS]),
             "unknown_words": int(total[UNKNOWNS]),
@@ -96,6 +100,7 @@ class LanguageModel(Model, LanguageModelOptions):
             "perplexity": float(_perplexity(total[LOGPROB], total[TOKENS])),
             "perplexity_without_unknown": float(_perplexity(total[KNOWN_LOGPROB], total[TOKENS] - total[UNKNOWNS])),
         }
+        return Assessment(scores, self._sums, texts, sums=sums)
 
     def predict(self, lines: Any) -> Any:
         """Each line's perplexity, by which lines can be ranked: the lower, the more fluent."""
@@ -212,12 +217,14 @@ class LanguageModel(Model, LanguageModelOptions):
 
         return export_arpa(self, path, listener or Listener())
 
-    def _sums(self, lines: Any) -> np.ndarray:
+    def _texts(self, lines: Any) -> Texts | list[Any]:
         self._check_fitted()
         if isinstance(lines, Lines | os.PathLike) or not hasattr(lines, "__len__"):
-            texts: Any = as_lines(lines).texts
-        else:
-            texts = [lines] if isinstance(lines, str) else as_strings(as_list(lines, "lines"))
+            return as_lines(lines).texts
+        return [lines] if isinstance(lines, str) else as_strings(as_list(lines, "lines"))
+
+    def _sums(self, lines: Any) -> np.ndarray:
+        texts = lines if isinstance(lines, Texts) else self._texts(lines)
         runs = chunks(texts) if len(texts) else []
         threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
         sums = [np.zeros((0, 4))]

@@ -13,6 +13,7 @@ from textwren.formats.tagged.records import counted
 from textwren.options.parsing import ParserOptions
 from textwren.progress import Listener
 from textwren.tasks import course
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.gold import documents_of, learn_segmenter
 from textwren.tasks.registry import resolve
 from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
@@ -72,10 +73,14 @@ class Parser(SentenceModel, ParserOptions):
 
     def evaluate(self, trees: Any, arcs: Any = None) -> dict[str, Any]:
         """On the gold words: UAS and LAS as in the CoNLL 2018 shared task, or labelled bracket F1 as in evalb."""
+        return self._assess(trees, arcs).scores
+
+    def _assess(self, trees: Any, arcs: Any = None) -> Assessment:
         data = as_treebank(trees, arcs, Listener())
         _check_kind(data, self.kind_)
         sizes = {"sentences": len(data), "words": sum(len(tree.words) for tree in data)}
-        return sizes | tree_scores(data.trees, self.predict(data))
+        said, sentences = self.predict(data), [record.words for record in data.records]
+        return Assessment(sizes | tree_scores(data.trees, said), self.predict, sentences, data=data, said=said)
 
     def _trees(self, run: list[Any]) -> list[Any]:
         if not is_raw(run[0]):

@@ -8,6 +8,7 @@ import numpy as np
 from textwren.errors import DataError
 from textwren.options.classifying import RegressorOptions
 from textwren.progress import Listener
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.examples import Examples
 from textwren.tasks.supervised import Supervised
 from textwren.training.metrics import number_scores
@@ -40,8 +41,13 @@ class Regressor(Supervised, RegressorOptions):
 
     def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:
         """The errors (`rmse`, `mae`), `r2`, and the correlations (`pearson`, `spearman`)."""
+        return self._assess(texts, labels).scores
+
+    def _assess(self, texts: Any, labels: Any = None) -> Assessment:
         examples = self._test_examples(texts, labels)
-        return {"rows": len(examples), **number_scores(_numbers(examples), self.predict(examples.texts))}
+        true, said = _numbers(examples), self.predict(examples.texts)
+        scores = {"rows": len(examples), **number_scores(true, said)}
+        return Assessment(scores, self.predict, examples.texts, data=examples, true=true, said=said)
 
     def score(self, texts: Any, labels: Any = None) -> float:
         """R²."""

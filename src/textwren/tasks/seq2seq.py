@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from textwren.options.generating import DEFAULT_IMAGE_ENCODER, DecodingOptions, 
 from textwren.options.predicting import PredictOptions
 from textwren.progress import Listener
 from textwren.tasks import course
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.decoding import Decoding, Output
 from textwren.tasks.model import Model
 from textwren.tasks.parallel import as_parallel, as_sources
@@ -95,6 +97,9 @@ class Seq2Seq(Model, Seq2SeqOptions):
 
         An image is scored once, against all its captions.
         """
+        return self._assess(sources, targets, **options).scores
+
+    def _assess(self, sources: Any, targets: Any = None, **options: Any) -> Assessment:
         self._check_fitted()
         data, decoding = as_parallel(sources, targets, Listener(), self.columns_), self._search(options)
         if not data:
@@ -107,11 +112,18 @@ class Seq2Seq(Model, Seq2SeqOptions):
         given, wanted = map(list, zip(*groups.values(), strict=True))
         found = [own[0] if own else None for own in self._outputs(given, 1, decoding)]
         said = [self._finish("") if each is None else each.text for each in found]
-        scores = {"pairs": len(data), **self._scores(said, wanted)}
-        if decoding.database:
-            scores |= decoding.database.execution_scores(said, [own[0] for own in wanted])
+        scores, triples = self._scores(said, wanted)
+        scores, executed = {"pairs": len(data), **scores}, []
+        if database := decoding.database:
+            executed = [database.execution_scores([query], own[:1]) for query, own in zip(said, wanted, strict=True)]
+            totals = {name: sum(each[name] for each in executed) for name in executed[0]}
+            scores |= {name: total / len(said) if type(total) is float else total for name, total in totals.items()}
         long = {"too_long": found.count(None)} if None in found else {}
-        return scores | {"truncated": sum(each.truncated for each in found if each)} | long
+        scores |= {"truncated": sum(each.truncated for each in found if each)} | long
+        return Assessment(
+            scores, partial(self._outputs, top=1, decoding=decoding), given,
+            data=data, wanted=wanted, said=said, outputs=found, triples=triples, executed=executed,
+        )  # fmt: skip
 
     def _search(self, options: dict[str, Any]) -> Decoding:
         if unknown := options.keys() - declared(DecodingOptions).keys():
@@ -125,16 +137,18 @@ class Seq2Seq(Model, Seq2SeqOptions):
 
         return restored(line)
 
-    def _scores(self, said: list[str], wanted: list[list[str]]) -> dict[str, Any]:
+    def _scores(self, said: list[str], wanted: list[list[str]]) -> tuple[dict[str, Any], Any]:
+        """The scores and, for graphs, each pair's counts of triples."""
         if self.writes_ == "text":
-            return text_scores(said, wanted)
+            return text_scores(said, wanted), None
         from textwren.text.linear_graphs import linearised
-        from textwren.training.graph_scores import smatch_scores
+        from textwren.training.graph_scores import smatch_counts, triple_scores
 
         gold = [own[0] for own in wanted]
         same = [linearised(graph) == linearised(true) for graph, true in zip(said, gold, strict=True)]
         shares = {"exact_match": same, "well_formed": list(map(is_graph, said))}
-        return smatch_scores(said, gold) | {name: float(np.mean(each)) for name, each in shares.items()}
+        triples = smatch_counts(said, gold)
+        return triple_scores(triples) | {name: float(np.mean(each)) for name, each in shares.items()}, triples
 
     def _outputs(self, sources: list[Any], top: int, decoding: Decoding) -> list[list[Output]]:
         """A source that is too long has none. An empty one has an empty one, as a model would only make things up."""
@@ -222,7 +236,7 @@ class Seq2Seq(Model, Seq2SeqOptions):
             return {}
         said = [self._finish(line) for each in outputs for line in written(problem.inputs.subwords, each)]
         wanted = [list(map(self._finish, own)) for own in references(problem.inputs, np.concatenate(held))]
-        scores = self._scores(said, wanted)
+        scores = self._scores(said, wanted)[0]
         return {name: scores[name] for name in ("bleu", "chrf", "smatch", "exact_match") if name in scores}
 
     def _facts(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from textwren.options.tagging import TaggerOptions
 from textwren.progress import Listener
 from textwren.structure.nesting import layers
 from textwren.tasks import course
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.schemes import Spans
@@ -94,6 +95,9 @@ class Tagger(SentenceModel, TaggerOptions):
 
     def evaluate(self, sentences: Any, tags: Any = None) -> dict[str, Any]:
         """Exact-span precision, recall and F1, or the accuracy of plain tags. Raw texts are scored end to end."""
+        return self._assess(sentences, tags, with_chances=False).scores
+
+    def _assess(self, sentences: Any, tags: Any = None, with_chances: bool = True) -> Assessment:
         from textwren.tasks.gold import Labels, annotation_of
         from textwren.tasks.tagged import as_tagged
 
@@ -105,10 +109,11 @@ class Tagger(SentenceModel, TaggerOptions):
         places, true, missing, _ = annotation_of(data, labels, scheme.is_plain)
         parts, unseen, done, words = [], np.zeros(len(missing), np.bool_), 0, 0
         items = [record.text if record.words is None else record.words for record in data.records]
-        for split, spans in self._map(lambda run: [self._find(run, False)], items):
+        for split, spans in self._map(lambda run: [self._find(run, with_chances)], items):
             counts = np.diff(split.sentences.offsets[split.firsts])
             base, is_new = np.repeat(places[done : done + len(counts)], counts), self._finder.unseen(split.sentences)
-            parts.append(Spans((split.starts + base)[spans.starts], (split.ends + base)[spans.ends - 1], spans.labels))
+            edges = (split.starts + base)[spans.starts], (split.ends + base)[spans.ends - 1]
+            parts.append(Spans(*edges, spans.labels, spans.chances))
             unseen[ranges((split.starts + base)[is_new], (split.ends - split.starts)[is_new])] = True
             done, words = done + len(counts), words + len(base)
         names, said = list(labels.numbers), Spans.join(parts).in_order()
@@ -119,7 +124,9 @@ class Tagger(SentenceModel, TaggerOptions):
                 scores[f"{name}_{self.headline}"] = tagger_scores(names, scheme.is_plain, both[0], both[1], missing)[
                     self.headline
                 ]
-        return scores | ({"unseen_labels": names[len(scheme.labels) :]} if names != scheme.labels else {})
+        scores |= {"unseen_labels": names[len(scheme.labels) :]} if names != scheme.labels else {}
+        said = said.take(~touching(said, missing))
+        return Assessment(scores, self.predict, items, data=data, names=names, offsets=places, true=true, said=said)
 
     def _find(self, run: list[Any], with_chances: bool, least: float = 0) -> tuple[Segmented, Spans]:
         split, parts = self._finder.split(run), []

@@ -1,6 +1,8 @@
 """How well word vectors agree with people on similarity, and answer analogies."""
 
 import os
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,14 @@ import numpy as np
 from textwren.data import Texts
 from textwren.errors import DataError, OptionError
 from textwren.formats.word_questions import read_questions
+from textwren.tasks.assessment import Assessment
 from textwren.training.metrics import number_scores
 from textwren.training.word_table import WordTable, unit_length
 
 _AMONG = 300_000
 
 
-def evaluate(table: WordTable, questions: Any, among: int | None, encoding: str) -> dict[str, Any]:
+def assess(table: WordTable, questions: Any, among: int | None, encoding: str) -> Assessment:
     if among is not None and among < 1:
         raise OptionError(f"--among must be at least 1, not {among}.")
     if isinstance(questions, str | os.PathLike):
@@ -33,16 +36,18 @@ def evaluate(table: WordTable, questions: Any, among: int | None, encoding: str)
         raise DataError("None of the questions has all its words in the vocabulary, so there is nothing to score.")
     rows, vectors = rows[known], unit_length(vectors).reshape(len(known), width, -1)[known]
     counts = {"questions": len(known), "with_unknown_words": int((~known).sum())}
+    answer, asked = partial(assess, table, among=among, encoding=encoding), list(compress(questions, known))
     if width == 2:
-        scores = number_scores(
-            np.array([each[2] for each in questions], float)[known], vectors.prod(axis=1).sum(axis=1)
-        )
-        return counts | {name: scores[name] for name in ("spearman", "pearson")}
-    found = table.nearest(vectors[:, 1] - vectors[:, 0] + vectors[:, 2], rows[:, :3], 1, among)[0][:, 0]
-    spelled, names = table.spellings, np.array(sections)
+        true, said = np.array([each[2] for each in asked], float), vectors.prod(axis=1).sum(axis=1)
+        scores = number_scores(true, said)
+        scores = counts | {name: scores[name] for name in ("spearman", "pearson")}
+        return Assessment(scores, answer, asked, known=known, true=true, said=said)
+    nearest, cosines = table.nearest(vectors[:, 1] - vectors[:, 0] + vectors[:, 2], rows[:, :3], 1, among)
+    found, spelled, names = nearest[:, 0], table.spellings, np.array(sections)
     right = np.array(
         [a >= 0 and spelled[a].lower() == spelled[b].lower() for a, b in zip(found, rows[:, 3], strict=True)]
     )
     parts = [(name, right[names[known] == name]) for name in dict.fromkeys(sections) if name]
     listed = [{"section": name, "accuracy": float(own.mean()), "scored": len(own)} for name, own in parts if len(own)]
-    return counts | {"accuracy": float(right.mean()), "sections": listed}
+    scores = counts | {"accuracy": float(right.mean()), "sections": listed}
+    return Assessment(scores, answer, asked, known=known, right=right, answers=found, cosines=cosines[:, 0])

@@ -13,6 +13,7 @@ from textwren.options.predicting import PredictOptions
 from textwren.options.vectors import WordVectorOptions
 from textwren.progress import Listener
 from textwren.tasks import course
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.inputs import as_list, chunks, packed
 from textwren.tasks.lines import as_lines, as_strings
 from textwren.tasks.model import Model
@@ -139,10 +140,13 @@ class WordVectors(Model, WordVectorOptions):
 
         Questions with a word outside the `among` commonest (default: 300,000) are counted, and not scored.
         """
-        from textwren.tasks.vector_scores import evaluate
+        return self._assess(questions, among=among, encoding=encoding).scores
+
+    def _assess(self, questions: Any, *, among: int | None = None, encoding: str = "utf-8") -> Assessment:
+        from textwren.tasks.vector_scores import assess
 
         self._check_fitted()
-        return evaluate(self._scorer, questions, among, encoding)
+        return assess(self._scorer, questions, among, encoding)
 
     def save(self, path: StrPath, *, format: str | None = None, listener: Listener | None = None) -> None:
         """Write a `.wren` file; or word2vec's text (`.vec`, `.txt`) or binary (`.bin`), or the `format` "glove"."""

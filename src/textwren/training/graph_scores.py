@@ -40,7 +40,11 @@ def smatch_counts(predicted: list[str], references: list[str]) -> np.ndarray:
 
 
 def smatch_scores(predicted: list[str], references: list[str]) -> dict[str, float]:
-    matched, said, gold = smatch_counts(predicted, references).sum(axis=0).tolist()
+    return triple_scores(smatch_counts(predicted, references))
+
+
+def triple_scores(counts: np.ndarray) -> dict[str, float]:
+    matched, said, gold = counts.sum(axis=0).tolist()
     return {
         "smatch": 2 * matched / max(said + gold, 1),
         "smatch_precision": matched / max(said, 1),

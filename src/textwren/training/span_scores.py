@@ -15,6 +15,21 @@ def touching(spans: Spans, places: np.ndarray) -> np.ndarray:
     return totals[spans.ends] > totals[spans.starts]
 
 
+def partners(true: Spans, said: Spans) -> np.ndarray:
+    """For each span that was said, the true one with its edges, or -1. Spans of the same label are paired first."""
+    both, size = Spans.join([true, said]), len(true.starts)
+    edges = np.unique(both.starts * (both.ends.max(initial=0) + 1) + both.ends, return_inverse=True)[1]
+    found, is_free = np.full(len(said.starts), -1), np.ones(size, np.bool_)
+    for keys in (edges * (both.labels.max(initial=0) + 1) + both.labels, edges):
+        while True:  # a span may be repeated
+            free, single = np.flatnonzero(is_free), np.flatnonzero(found < 0)
+            _, ours, theirs = np.intersect1d(keys[free], keys[size + single], return_indices=True)
+            if not len(ours):
+                break
+            found[single[theirs]], is_free[free[ours]] = free[ours], False
+    return found
+
+
 def span_scores(names: Sequence[Any], true: Spans, said: Spans) -> dict[str, Any]:
     """A span is right if its edges and its label all are."""
     both = Spans.join([true, said])

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from textwren.errors import import_extra
 from textwren.formats.columns import UNSPACED_SCRIPT
 
@@ -30,6 +32,17 @@ def bleu_metric(references: Sequence[Sequence[str]], lowercase: bool = False) ->
 
 def chrf(said: Sequence[str], references: Sequence[Sequence[str]]) -> float:
     return float(_sacrebleu().CHRF().corpus_score(said, _streams(references)).score)
+
+
+def chrf_counts(said: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray:
+    """Each output's counts of character n-grams, as sacreBLEU's own significance tests take them."""
+    return np.array(_sacrebleu().CHRF()._extract_corpus_statistics(said, _streams(references)), np.float64)
+
+
+def chrf_of(counts: np.ndarray) -> np.ndarray:
+    """The score of each row of counts, or of their sums."""
+    metric = _sacrebleu().CHRF()
+    return np.array([metric._compute_score_from_stats(row).score for row in counts.tolist()])
 
 
 def text_scores(said: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,21 @@ from textwren.trees import TOP_LABELS, DependencyTree
 _PUNCTUATION = {",", ":", "``", "''", "."}
 
 
+def _counted(gold: Any) -> list[bool]:
+    return [tag not in _PUNCTUATION for tag in gold.tags or [None] * len(gold.words)]
+
+
+def scored_words(gold: Any) -> list[str]:
+    """The words that the places of scored brackets count."""
+    return list(compress(gold.words, _counted(gold)))
+
+
 def scored_parts(tree: Any, gold: Any) -> Counter[tuple[int, int, str]]:
     """The arcs, with no subtypes; or the brackets, with no top one, no punctuation, and PRT as ADVP."""
     if isinstance(tree, DependencyTree):
         labels = (label.partition(":")[0] for label in tree.labels)
         return Counter(zip(range(len(tree.words)), tree.heads, labels, strict=True))
-    places = [0, *accumulate(tag not in _PUNCTUATION for tag in gold.tags or [None] * len(gold.words))]
+    places = [0, *accumulate(_counted(gold))]
     return Counter(
         (places[start], places[end], "ADVP" if label == "PRT" else label)
         for start, end, label in tree.constituents
