@@ -20,7 +20,7 @@ from textwren.tasks.language_files import mix
 
 FOLDER = Path(__file__).parent
 MISSING = object()
-ODD = [MISSING, None, "x", "", -1, 0, 2.5, 10**9, 10**30, float("nan"), True, {}, {"a": 1}, np.ones(2)]
+ODD = [MISSING, None, "x", "", -1, 0, 2.5, 10**9, 10**30, float("nan"), True, {}, {"a": 1}, [], [[1]], np.ones(2)]
 # What once ended in a traceback is tried every time, wherever the key is found.
 KNOWN = {
     "held_out": [1, {}], "method": [MISSING], "rows": [None], "model": [MISSING], "damping": ["x"], "expansion": [None],
@@ -34,7 +34,7 @@ def spoiled(key, value, chance):
     """For a size, an index or an array, all that could lead a kernel astray. For anything, one odd value besides."""
     if isinstance(value, np.ndarray):
         yield from (value[:-1], value[:0], value[None], value.astype(chance.choice(["f8", "i1", "?"])))
-        extreme = chance.choice([np.nan, 1e30]) if value.dtype.kind == "f" else chance.choice([1, 2**31 - 1])
+        extreme = chance.choice([np.nan, np.inf, 1e30]) if value.dtype.kind == "f" else chance.choice([1, 2**31 - 1])
         yield from (np.full(value.shape, number).astype(value.dtype) for number in (0, 99, -7, extreme))
     elif type(value) is int:
         yield from (-1, 0, 10**6)

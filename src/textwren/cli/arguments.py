@@ -296,7 +296,7 @@ def _add_filter(commands: Any) -> None:
         commands, "filter", "keep the rows of a corpus that score well", "MODEL INPUT... -o FOLDER",
         "quality.bin crawl/ --label hq --min 0.5 -o kept/",
     )  # fmt: skip
-    parser.add_argument("model", metavar="MODEL", help="a classifier, regressor or language model")
+    parser.add_argument("model", metavar="MODEL", help="a classifier, regressor, language model or autoencoder")
     parser.add_argument(
         "inputs", metavar="INPUT", nargs="+", help="folders, files or patterns of JSON Lines, Parquet or text"
     )

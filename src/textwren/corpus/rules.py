@@ -27,7 +27,8 @@ class Rule:
     @classmethod
     def of(cls, model: Any, name: str, is_needed: bool, label: Any, **cut: Any) -> "Rule":
         if model.task not in _SCORES:
-            raise OptionError(f"{name} gives a text no score. Filter with a classifier, regressor or language model.")
+            kinds = "classifier, regressor, language model or autoencoder"
+            raise OptionError(f"{name} gives a text no score. Filter with a {kinds}.")
         column = 0
         if model.task == "classifier":
             labels, label = list(map(str, model.classes_)), label if label is None else str(label)

@@ -14,7 +14,7 @@ class CutOffOptions:
     min: float | None = option("keep rows that score at least this (default: 0.5 for a label alone)", float)
     max: float | None = option("keep rows that score at most this, such as a perplexity", float)
     best: float | None = option(
-        "keep this percentage of the whole corpus: the highest scores, or the lowest perplexities",
+        "keep this percentage of the whole corpus: the highest scores, or the lowest perplexities or errors",
         float, minimum=0, maximum=100, metavar="PERCENT",
     )  # fmt: skip
 

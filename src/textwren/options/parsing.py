@@ -19,7 +19,10 @@ class ParserOptions(NetworkOptions):
     model: str = option("the kind of encoder", default="lstm", choices=MODELS, common=True)
     epochs: int | None = _as_for_tagger("epochs")
     patience: int | None = option(
-        "stop after this many epochs with no better held-out score", int, minimum=1, models=used_by(*MODELS)
+        "stop after this many epochs with no better held-out score (default: 6)",
+        int,
+        minimum=1,
+        models=used_by(*MODELS),
     )
     learning_rate: float | None = _as_for_tagger("learning_rate")
     min_count: int | None = _as_for_tagger("min_count", 1)

@@ -8,7 +8,7 @@ from textwren.options.declare import option
 @dataclass(kw_only=True)
 class PredictOptions:
     top: int | None = option(
-        "also give the K likeliest labels, or next words", int, minimum=1, common=True, metavar="K"
+        "also give the K likeliest labels, next words or outputs", int, minimum=1, common=True, metavar="K"
     )
     min_probability: float | None = option(
         "give no label that is less likely than this", float, minimum=0, maximum=1, common=True, metavar="P"

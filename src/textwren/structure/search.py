@@ -60,7 +60,7 @@ def sample(
     ids: list[int] = []
     total = 0.0
     while len(ids) < limit and stepper.end not in ids[-1:]:
-        scores = stepper.scores(state)[0].astype(np.float64)
+        scores = np.nan_to_num(stepper.scores(state)[0].astype(np.float64), nan=-np.inf, neginf=-np.inf)
         places = likeliest(scores, top_k or len(scores)) if top_k or top_p < 1 else np.flatnonzero(scores > -np.inf)
         if not len(places):
             break

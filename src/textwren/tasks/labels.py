@@ -98,6 +98,10 @@ class LabelSet:
     as_table: bool = False
     """Whether several labels are given back as a matrix of 0 and 1, as they came."""
 
+    def __post_init__(self) -> None:
+        if any(isinstance(name, list | dict) for name in self.names):
+            raise ValueError("its labels are impossible")
+
     @classmethod
     def learn(cls, shares: Shares, as_table: bool, earlier: "LabelSet | None") -> "LabelSet":
         result = cls(shares.names, shares.several, as_table and shares.several)

@@ -105,3 +105,5 @@ class Regressor(Supervised, RegressorOptions):
     def _restore(self, learned: dict[str, Any]) -> None:
         super()._restore(learned)
         self._mean, self._spread = float(learned["mean"]), float(learned["spread"])
+        if self._scorer.outputs != 1:
+            raise ValueError("it holds no regressor")
