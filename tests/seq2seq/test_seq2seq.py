@@ -53,7 +53,7 @@ def next_chances(model, source, prefix):
     written = scorer.written.tolist()
     scores = [
         network.words[written] @ predictions[-1] + network.bias[written],
-        network.copy_scores(predictions, layout, memory)[-1],
+        network.copy_scores(predictions, layout, memory, np.equal.outer([1, *prefix], read))[-1],
     ]
     return np.bincount(written + read, torch.cat(scores).softmax(dim=0).numpy())
 

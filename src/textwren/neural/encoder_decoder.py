@@ -13,7 +13,7 @@ from textwren.neural.layers import Dropout, Layout
 from textwren.neural.output import INPUT_SCALE, NEVER, WordOutput
 from textwren.neural.runtime import tensor
 
-_HEADS = 4
+_HEADS, _FOLLOWING = 4, 2.0
 
 
 class Memory(NamedTuple):
@@ -22,7 +22,7 @@ class Memory(NamedTuple):
     keys_and_values: list[Tensor]
     """For each layer: two, sources, heads, places, size."""
     copy_keys: Tensor | None
-    """Sources, size, places."""
+    """Sources, size, places. Two more rows hold each place's bias, and its gain from following the latest piece."""
     padding: Tensor
     """Sources, one, places: what is added to the scores."""
 
@@ -63,7 +63,7 @@ class EncoderDecoder(WordOutput):
         self.attention: Any = nn.ModuleList(_Attention(size) for _ in layers)
         self.hidden = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 2 * size), nn.ReLU(), nn.Linear(2 * size, size))
         self.encoded_norm, self.decoded_norm = nn.LayerNorm(size), nn.LayerNorm(size)
-        self.copy_keys = nn.Linear(size, size + 1) if design["copy"] else None
+        self.copy_keys = nn.Linear(size, size + 2) if design["copy"] else None
 
     def encode(self, x: Tensor, layout: Layout) -> Memory:
         """From the table's rows for the sources' pieces, or from their own vectors."""
@@ -93,9 +93,14 @@ class EncoderDecoder(WordOutput):
             x = x + self.dropout(attention(x, layout, memory.keys_and_values[depth], memory.padding).float())
         return self.decoded_norm(x + self.dropout(self.hidden(x).float()))
 
-    def copy_scores(self, predictions: Tensor, layout: Layout, memory: Memory) -> Tensor:
-        """A score for each place of the source, in one softmax with those of the vocabulary."""
+    def copy_scores(self, predictions: Tensor, layout: Layout, memory: Memory, is_latest: np.ndarray) -> Tensor:
+        """A score for each place of the source, in one softmax with those of the vocabulary.
+
+        `is_latest` marks the places that hold the piece just written. A copy that has begun mostly goes on from there.
+        """
         keys: Any = memory.copy_keys
         with torch.autocast("cpu", enabled=False):
             scaled = layout.padded(predictions * (2 / math.sqrt(predictions.shape[1])))
-            return layout.unpadded(torch.baddbmm(keys[:, -1:] + memory.padding, scaled, keys[:, :-1]))
+            scores = layout.unpadded(torch.baddbmm(keys[:, -2:-1] + memory.padding, scaled, keys[:, :-2]))
+        gains = _FOLLOWING * (1 + keys[:, -1].index_select(0, tensor(layout.owners, keys.device)))
+        return scores + gains * tensor(np.roll(is_latest, 1, axis=1), keys.device)

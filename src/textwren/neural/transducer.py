@@ -94,7 +94,9 @@ class Searcher:
             beams = Layout(np.bincount(rows.owners, minlength=count), device)
             predictions = network.decode(network.words[tensor(rows.pieces, device)], beams, memory, rows.states)
             found = torch.nn.functional.linear(predictions, self.vectors, self.bias)
-            found = torch.cat([found, network.copy_scores(predictions, beams, memory)], 1) if copied.size else found
+            if copied.size:
+                is_latest = copied[rows.owners] == rows.pieces[:, None]
+                found = torch.cat([found, network.copy_scores(predictions, beams, memory, is_latest)], dim=1)
             _merge_copies(logprobs := found.log_softmax(dim=1).cpu().numpy(), rows.owners, homes)
             return logprobs
 

@@ -15,7 +15,7 @@ from textwren.neural.output import NEVER, Sample, inclusion_chances
 from textwren.neural.runtime import tensor
 from textwren.neural.trainer import NetworkLearner, batches_of_like_size
 from textwren.neural.transducer import SPARE_PIECES, NetworkTransducer, Searcher, padded_pieces, source_rows
-from textwren.text.made_up_words import WordSwapper
+from textwren.text.swapping import WordSwapper
 from textwren.text.word_list import BEGIN, END
 from textwren.training.bitext import Bitext
 from textwren.training.learner import Problem, Saved
@@ -46,7 +46,7 @@ class TransducerLearner(NetworkLearner):
         self.adam_rate, self.halved = 0.003 if dimensions <= 128 else 0.002, dimensions > 128
         self.batch_pieces = (settings["batch_size"] or 0) * pieces / rows or int(np.clip(pieces // 80, 100, 1200))
         steps = math.ceil(pieces / self.batch_pieces)
-        self.least_epochs, self.most_epochs = min(math.ceil(600 / steps), 60), 80
+        self.least_epochs, self.most_epochs = min(math.ceil(3000 / steps), 60), 80
         self.default_patience = int(np.clip(900 // steps, 3, 12))
         self.inclusion = inclusion_chances(data.counts, data.counts > 0)
         pairs = zip(data.sources[:rows], data.targets[:rows], strict=True)
@@ -87,8 +87,9 @@ class TransducerLearner(NetworkLearner):
         true, rivals = sample.scores(predictions)
         right = every = true.masked_fill(tensor(self.inclusion[wanted] == 0, device), NEVER)[:, None]
         if network.copy_keys:
-            copies = network.copy_scores(predictions, target, memory)
-            differs = tensor(padded_pieces(read, source)[target.owners] != wanted[:, None], device)
+            offered = padded_pieces(read, source)[target.owners]
+            copies = network.copy_scores(predictions, target, memory, offered == given[:, None])
+            differs = tensor(offered != wanted[:, None], device)
             right, every = (torch.cat([right, each], dim=1) for each in (copies.masked_fill(differs, NEVER), copies))
         total = torch.logaddexp(every.logsumexp(dim=1), rivals.logsumexp(dim=1))
         return (total - torch.lerp(right.logsumexp(dim=1), sample.mean_score(predictions), _SMOOTHING)).mean()
