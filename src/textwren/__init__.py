@@ -72,21 +72,37 @@ __all__ = [
 
 # Imported on first use, since NumPy and Numba take longer to load than `--help` may.
 _MODULES = {
-    "Classifier": "classifier", "Regressor": "regressor", "LanguageModel": "language_model", "load": "loading",
-    "mix": "language_files", "read_examples": "examples", "read_lines": "lines", "tune": "tuning",
-    "Tagger": "tagger", "Span": "tagger", "read_tagged": "tagged", "WordVectors": "word_vectors",
-    "plot_neighbours": "report.neighbours", "Autoencoder": "autoencoder",
-    "filter_corpus": "corpus.filtering", "predict_corpus": "corpus.predicting", "sample_corpus": "corpus.sampling",
-    "Parser": "parser", "read_treebank": "treebank", "write_trees": "treebank", "ConstituencyTree": "treebank",
-    "DependencyTree": "treebank", "draw_trees": "report.trees", "tree_svg": "report.trees", "tree_text": "report.trees",
-    "Seq2Seq": "seq2seq", "read_parallel": "parallel", "compare": "comparison", "write_report": "report.page",
-}  # fmt: skip
+    "corpus.filtering": ["filter_corpus"],
+    "corpus.predicting": ["predict_corpus"],
+    "corpus.sampling": ["sample_corpus"],
+    "report.neighbours": ["plot_neighbours"],
+    "report.page": ["write_report"],
+    "report.trees": ["draw_trees", "tree_svg", "tree_text"],
+    "tasks.autoencoder": ["Autoencoder"],
+    "tasks.classifier": ["Classifier"],
+    "tasks.comparison": ["compare"],
+    "tasks.examples": ["read_examples"],
+    "tasks.language_files": ["mix"],
+    "tasks.language_model": ["LanguageModel"],
+    "tasks.lines": ["read_lines"],
+    "tasks.loading": ["load"],
+    "tasks.parallel": ["read_parallel"],
+    "tasks.parser": ["Parser"],
+    "tasks.regressor": ["Regressor"],
+    "tasks.seq2seq": ["Seq2Seq"],
+    "tasks.tagged": ["read_tagged"],
+    "tasks.tagger": ["Span", "Tagger"],
+    "tasks.treebank": ["read_treebank", "write_trees"],
+    "tasks.tuning": ["tune"],
+    "tasks.word_vectors": ["WordVectors"],
+    "trees": ["ConstituencyTree", "DependencyTree"],
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    module = next((module for module, names in _MODULES.items() if name in names), None)
+    if module is None:
         raise AttributeError(f"module 'textwren' has no attribute {name!r}")
-    module = _MODULES[name] if "." in _MODULES[name] else f"tasks.{_MODULES[name]}"
     value = globals()[name] = getattr(importlib.import_module(f"textwren.{module}"), name)
     return value
 

@@ -22,7 +22,8 @@ def thread_count(threads: int | None) -> int:
     return threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
-def _mark_worker() -> None:
+def mark_worker() -> None:
+    """From now on, `thread_map` runs inline on this thread."""
     _this_thread.is_worker = True
 
 
@@ -32,7 +33,7 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], thread
         yield from map(function, items)
         return
     if threads not in _pools:
-        _pools[threads] = ThreadPoolExecutor(threads, "textwren", _mark_worker)
+        _pools[threads] = ThreadPoolExecutor(threads, "textwren", mark_worker)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from textwren.errors import DataError
 from textwren.formats.graphs import graph_block, is_graph, looks_like_penman, read_graphs
 from textwren.text.linear_graphs import linearised, restored
-from textwren.training.graph_scores import smatch_counts, smatch_scores
+from textwren.training.graph_scores import smatch_counts, triple_scores
 
 penman, amr = pytest.importorskip("penman"), pytest.importorskip("amr")
 
@@ -188,10 +188,14 @@ def test_smatch_counts_triples():
     said = ["(x / want-01\n\t:ARG0 (y / girl))", "no graph", '(a / b :c "\\"")']
     gold = [WANT, WANT, '(z / b :c "\\"")']
     assert smatch_counts(said, gold).tolist() == [[3, 4, 8], [0, 0, 8], [3, 3, 3]]
-    assert smatch_scores(said, gold) == {"smatch": 12 / 26, "smatch_precision": 6 / 7, "smatch_recall": 6 / 19}
-    assert smatch_scores([], [])["smatch"] == 0
+    assert triple_scores(smatch_counts(said, gold)) == {
+        "smatch": 12 / 26,
+        "smatch_precision": 6 / 7,
+        "smatch_recall": 6 / 19,
+    }
+    assert triple_scores(smatch_counts([], []))["smatch"] == 0
     with pytest.raises(DataError, match="Reference 1"):
-        smatch_scores([WANT], ["no graph"])
+        smatch_counts([WANT], ["no graph"])
 
 
 def test_smatch_is_repeatable_and_leaves_random_alone():

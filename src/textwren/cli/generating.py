@@ -17,7 +17,7 @@ from textwren.formats.detect import EXTENSIONS
 from textwren.formats.graphs import graph_block, looks_like_penman, read_graphs
 from textwren.formats.parallel import PICTURE_ENDINGS, open_sources
 from textwren.formats.streams import extensions, is_special, writing
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import SourceReadOptions
 from textwren.tasks.parallel import picture_paths
 from textwren.tasks.seq2seq import overlong_notice, truncation_notice
@@ -54,7 +54,7 @@ def _sentences(batches: Iterable[_Batch], name: str) -> Iterator[_Batch]:
 
 def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Iterator[_Batch]:
     options, path = (
-        SourceReadOptions(**settle(SourceReadOptions(**reading_options(arguments, model)))),
+        checked(SourceReadOptions, reading_options(arguments, model)),
         arguments.input or "-",
     )
     if model.reads_ == "vectors":

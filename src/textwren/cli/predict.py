@@ -16,7 +16,7 @@ from textwren.cli.records import Record, add_results, open_records
 from textwren.errors import OptionError
 from textwren.formats.plurals import several
 from textwren.formats.streams import check_output
-from textwren.options.declare import flag, settle
+from textwren.options.declare import checked, flag, settle
 from textwren.options.generating import DecodingOptions
 from textwren.options.predicting import PredictOptions
 from textwren.options.reading import ReadOptions
@@ -41,7 +41,7 @@ def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Ite
 
     if model.takes_pairs_ and not arguments.input and sys.stdin.isatty() and not arguments.format:
         raise OptionError("This model takes sentence pairs. Give a file, or --text twice for each pair.")
-    options = ReadOptions(**settle(ReadOptions(**given(arguments, ReadOptions))))
+    options = checked(ReadOptions, given(arguments, ReadOptions))
     path = arguments.input or "-"
     with (
         open_corpus(path, options, console)

@@ -7,6 +7,7 @@ from typing import Any
 
 from textwren.cli.console import Console
 from textwren.cli.tables import print_table, shortened
+from textwren.formats.names import free_name
 from textwren.formats.outputs import open_output
 
 Record = dict[str, Any]
@@ -30,10 +31,8 @@ def add_results(records: list[Record], results: list[Record], names: dict[str, s
     """Add the results to the records. A field whose name an input has is renamed, from then on."""
     taken = set().union(*records)
     for field in dict.fromkeys(chain.from_iterable(results)) if len(set(map(len, results))) > 1 else results[0]:
-        name = before = names.get(field, field)
-        while name in taken:
-            name = f"predicted_{name}"
-        names[field] = name
+        before = names.get(field, field)
+        name = names[field] = free_name(before, taken)
         if name != before:
             console.report(f"The input has a field {before!r}, so the model's goes in {name!r}.")
         for record, result in zip(records, results, strict=True):

@@ -9,6 +9,7 @@ from textwren.cli.records import add_results, open_records
 from textwren.errors import OptionError
 from textwren.formats.nbest import read_nbest
 from textwren.formats.streams import check_output, extensions, replacing
+from textwren.options.declare import checked
 from textwren.options.language import RerankOptions
 from textwren.options.reading import ReadOptions
 from textwren.tasks.lines import read_lines
@@ -16,7 +17,7 @@ from textwren.tasks.reranking import fit_weights
 
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
-    weights, reading = given(arguments, RerankOptions), ReadOptions(**given(arguments, ReadOptions))
+    weights, reading = given(arguments, RerankOptions), checked(ReadOptions, given(arguments, ReadOptions))
     if weights and arguments.references:
         raise OptionError("--references fits the weights, so leave out --lm-weight and --length-weight.")
     as_lines = arguments.best and arguments.output and extensions(arguments.output) == (".txt", "")

@@ -12,7 +12,7 @@ from textwren.cli.reading import reading_options
 from textwren.cli.records import add_results, open_records
 from textwren.errors import OptionError
 from textwren.formats.tagged.records import Record
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import TaggedReadOptions
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
@@ -47,7 +47,7 @@ def open_sentences(arguments: argparse.Namespace, model: Any, console: Console) 
         return
     from textwren.formats.tagged.inputs import open_untagged
 
-    options = TaggedReadOptions(**settle(TaggedReadOptions(**reading_options(arguments, model))))
+    options = checked(TaggedReadOptions, reading_options(arguments, model))
     with open_untagged(arguments.input or "-", options, console, getattr(model, "layout_", None)) as batches:
         yield batches
 

@@ -60,10 +60,3 @@ class Reader(ABC):
 
     @abstractmethod
     def writer(self, stream: BinaryIO, is_annotated: bool) -> AbstractContextManager[Callable[[Any], Any]]: ...
-
-
-def free_name(name: str, taken: Collection[str]) -> str:
-    """A result never overwrites an input's field."""
-    while name in taken:
-        name = f"predicted_{name}"
-    return name

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from textwren.corpus.jobs import Job, Work, run_job
-from textwren.errors import OptionError, TextwrenError, missing_extra
+from textwren.errors import OptionError, TextwrenError, import_extra
 from textwren.progress import Listener
 
 _CONNECT_SECONDS, _SUBMITTED = 10, 10_000
@@ -60,14 +60,13 @@ class ClusterWorkers:
 @contextlib.contextmanager
 def connected(cluster: Any, listener: Listener) -> Iterator[ClusterWorkers]:
     """From a scheduler's address, or from a client, which is left open."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise missing_extra("--cluster needs Dask", "cluster") from None
+    distributed = import_extra("distributed", "--cluster needs Dask", "cluster")
     with contextlib.ExitStack() as stack:
         try:
-            if not isinstance(cluster, Client):
-                cluster = stack.enter_context(Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False))
+            if not isinstance(cluster, distributed.Client):
+                cluster = stack.enter_context(
+                    distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+                )
         except (OSError, ValueError) as error:
             raise OptionError(f"No Dask scheduler answers at {cluster} ({error}). Check --cluster.") from None
         if not cluster.nthreads():

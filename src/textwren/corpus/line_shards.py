@@ -12,12 +12,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from textwren.corpus.blocks import BLOCK_BYTES, Block, Parsed, Reader, free_name
+from textwren.corpus.blocks import BLOCK_BYTES, Block, Parsed, Reader
 from textwren.corpus.scanner import ABSENT, BLANK, FOUND, scan, take
 from textwren.corpus.shards import Shard
 from textwren.data import MAX_TEXT_BYTES, Texts, frozen, offsets_of
 from textwren.errors import DataError
 from textwren.formats.json_records import dump, is_json, parse
+from textwren.formats.names import free_name
 from textwren.formats.streams import COMPRESSIONS, Unpacked, extensions
 
 _WINDOW_BYTES = 1 << 16

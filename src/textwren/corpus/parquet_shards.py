@@ -13,11 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from textwren.corpus.blocks import BLOCK_BYTES, Block, Parsed, Reader, free_name
+from textwren.corpus.blocks import BLOCK_BYTES, Block, Parsed, Reader
 from textwren.corpus.shards import Shard
 from textwren.data import Texts, frozen
 from textwren.errors import DataError
 from textwren.formats.json_records import cell_text
+from textwren.formats.names import free_name
 from textwren.formats.streams import BLOCK_ROWS
 
 _GROUP_BYTES = 32 << 20

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from textwren.corpus.blocks import Block, Parsed, free_name
+from textwren.corpus.blocks import Block, Parsed
 from textwren.corpus.jobs import Job, Work
 from textwren.corpus.run import Run, popped
 from textwren.corpus.shards import Shard
 from textwren.corpus.sources import LOAD_OPTIONS
 from textwren.errors import OptionError
+from textwren.formats.names import free_name
 from textwren.formats.streams import StrPath, extensions
 from textwren.options.predicting import PredictOptions
 

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from typing import Any
 
-from textwren.errors import OptionError, missing_extra
+from textwren.errors import OptionError, import_extra
 from textwren.formats.streams import StrPath
 
 
@@ -16,10 +16,7 @@ def is_url(path: str) -> bool:
 
 
 def _system(url: str) -> Any:
-    try:
-        import fsspec
-    except ImportError:
-        raise missing_extra(f"{url} needs fsspec", "cluster") from None
+    fsspec = import_extra("fsspec", f"{url} needs fsspec", "cluster")
     try:
         return fsspec.core.url_to_fs(url, use_listings_cache=False)[0]
     except (ImportError, ValueError) as error:

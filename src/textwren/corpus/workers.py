@@ -17,7 +17,7 @@ from typing import Any
 from textwren.corpus.jobs import Job, Outcome, Work, run_job
 from textwren.errors import TextwrenError
 from textwren.progress import Listener
-from textwren.threads import _mark_worker, thread_map
+from textwren.threads import mark_worker, thread_map
 
 _inherited: list[Work] = []
 
@@ -28,7 +28,7 @@ def _start_child(work: Work) -> None:
         os._exit(1)
 
     _inherited[:] = [work]
-    _mark_worker()
+    mark_worker()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 
@@ -53,7 +53,7 @@ class LocalWorkers:
     def _pool(self, work: Work, count: int) -> tuple[Executor, Callable[[Any], Outcome]]:
         can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
         if count == 1 or not (can_fork and work.holds_the_gil()):
-            return ThreadPoolExecutor(count, "textwren", _mark_worker), work.process
+            return ThreadPoolExecutor(count, "textwren", mark_worker), work.process
         pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_child, (work,))
         pool.submit(int).result()  # forks now, while no shard is open and no thread of ours is busy
         return pool, _process_in_child

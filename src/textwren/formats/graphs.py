@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from textwren.errors import DataError, missing_extra
+from textwren.errors import DataError, import_extra
 
 # A variable and its branches, as penman has them. The first branch is ("/", concept).
 Tree = tuple[str, list[tuple[str, Any]]]
@@ -38,11 +38,7 @@ class _Malformed(ValueError):
 
 
 def _penman() -> Any:
-    try:
-        import penman
-    except ImportError:
-        raise missing_extra("Meaning graphs need the penman library", "seq2seq") from None
-    return penman
+    return import_extra("penman", "Meaning graphs need the penman library", "seq2seq")
 
 
 def _checked(tree: Tree, variables: set[str], depth: int = 1) -> Tree:

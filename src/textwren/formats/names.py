@@ -1,5 +1,7 @@
 """The names that people give to columns, folded. A name from these lists also shows that a row is a header."""
 
+from collections.abc import Collection
+
 TEXT_NAMES = frozenset(
     """text texts sentence sentences review reviews review_text comment comments comment_text message messages body
     content description document tweet tweet_text utterance query question feedback title subject headline summary
@@ -14,3 +16,10 @@ SOURCE_NAMES = frozenset("source src input question text sentence image file_nam
 TARGET_NAMES = frozenset(
     "target tgt trg output translation sql query caption amr graph summary answer reference".split()  # noqa: SIM905
 )
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """A result never overwrites an input's field."""
+    while name in taken:
+        name = f"predicted_{name}"
+    return name

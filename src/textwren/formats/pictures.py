@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textwren.errors import DataError, missing_extra
+from textwren.errors import DataError, import_extra
 from textwren.formats.streams import StrPath
 
 
@@ -24,10 +24,9 @@ def _eight_bit(values: np.ndarray) -> np.ndarray:
 
 def read_picture(path: StrPath) -> Any:
     """A Pillow image."""
-    try:
-        from PIL import Image, ImageOps
-    except ImportError:
-        raise missing_extra("Reading images needs Pillow", "images") from None
+    import_extra("PIL", "Reading images needs Pillow", "images")
+    from PIL import Image, ImageOps
+
     check_picture(path)
     name = os.fspath(path)
     Image.init()

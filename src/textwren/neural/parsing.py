@@ -11,6 +11,7 @@ from textwren.data import cuts, offsets_of, ranges
 from textwren.neural.embedder import Reader
 from textwren.neural.encoders import batches_by_length
 from textwren.neural.layers import Dropout, gather
+from textwren.neural.output import NEVER
 from textwren.neural.runtime import tensor
 from textwren.neural.spans import SpanScorer
 from textwren.neural.trainer import batches_of_like_size
@@ -25,7 +26,7 @@ from textwren.training.treebank import Inventory, Parsed, TreeFinder
 from textwren.trees import ConstituencyTree, DependencyTree
 
 _ARC_SIZE, _SPAN_SIZE, _FARTHEST = 96, 128, 16
-_WORDS_AT_ONCE, _SPANS_AT_ONCE, _NEVER = 2048, 1 << 13, -1e4
+_WORDS_AT_ONCE, _SPANS_AT_ONCE = 2048, 1 << 13
 _REGIME = Regime(100, 2, 0.3, 0.3, 0.08, 0.15)
 
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -41,7 +42,7 @@ def _mistakes(scores: Tensor, wanted: np.ndarray) -> Tensor:
 class _Head(nn.Module):
     def __init__(self, inventory: Inventory) -> None:
         super().__init__()
-        self.barred = np.where([inventory.inside, inventory.at_top], 0, _NEVER).astype(np.float32)
+        self.barred = np.where([inventory.inside, inventory.at_top], 0, NEVER).astype(np.float32)
 
     def allowed(self, scores: Tensor, is_top: np.ndarray) -> Tensor:
         """Labels stand only where training had them: `root` on the root, and nowhere else."""
@@ -84,7 +85,7 @@ class ArcHead(_Head):
         is_word = np.arange(scores.shape[1]) < lengths[:, None]
         wanted = np.full(is_word.shape, MISSING)
         wanted[is_word] = is_word.nonzero()[1] + reaches
-        scores = scores.masked_fill(tensor(~is_word[:, None], x.device), _NEVER).flatten(0, 1)
+        scores = scores.masked_fill(tensor(~is_word[:, None], x.device), NEVER).flatten(0, 1)
         return _mistakes(scores, wanted.ravel()) + _mistakes(self._labels(own, others, reaches), labels)
 
     def parse(self, x: Tensor, offsets: np.ndarray) -> Parts:

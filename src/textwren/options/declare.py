@@ -3,9 +3,11 @@
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from textwren.errors import OptionError
+
+Options = TypeVar("Options")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,3 +101,8 @@ def settle(options: Any) -> dict[str, Any]:
             check_value(name, spec, item)
         values[name] = list(map(_native, value)) if spec.many else _native(value)
     return values
+
+
+def checked(kind: type[Options], options: Mapping[str, Any]) -> Options:
+    """A dataclass of options, with its values settled."""
+    return kind(**settle(kind(**options)))

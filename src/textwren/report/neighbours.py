@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textwren.errors import OptionError, missing_extra
+from textwren.errors import OptionError, import_extra
 from textwren.formats.streams import StrPath, extensions, replacing
 from textwren.training.word_table import unit_length
 
@@ -16,10 +16,7 @@ def plot_neighbours(vectors: Any, words: Any, path: StrPath, *, top: int = 20, *
         raise OptionError(
             f"The name {os.fspath(path)} doesn't say which picture to write. End it in .png, .svg or .pdf."
         )
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise missing_extra("A picture needs Matplotlib", "plots") from None
+    figures = import_extra("matplotlib.figure", "A picture needs Matplotlib", "plots")
     asked = [words] if isinstance(words, str) else list(words)
     groups = {word: number for number, word in enumerate(asked)}
     for number, found in enumerate(vectors.similar(asked, top=top, **analogy)):
@@ -27,7 +24,7 @@ def plot_neighbours(vectors: Any, words: Any, path: StrPath, *, top: int = 20, *
     points = unit_length(vectors[list(groups)])
     left, sizes, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     plane = np.pad(left * sizes, [(0, 0), (0, 1)])[:, :2]
-    axes = (figure := Figure((9, 7), 130, layout="tight")).subplots()
+    axes = (figure := figures.Figure((9, 7), 130, layout="tight")).subplots()
     axes.scatter(plane[:, 0], plane[:, 1], 14, [f"C{number}" for number in groups.values()])
     axes.set_axis_off()
     for (word, number), point in zip(groups.items(), plane, strict=True):

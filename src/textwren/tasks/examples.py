@@ -11,7 +11,7 @@ from textwren.data import Texts, as_text, is_missing
 from textwren.errors import DataError
 from textwren.formats.streams import StrPath
 from textwren.formats.table import Columns
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import LabelledReadOptions
 from textwren.progress import Listener
 from textwren.tasks.inputs import as_inputs, as_list, chunks, count, joined
@@ -54,7 +54,7 @@ def read_examples(
     """
     from textwren.formats.examples import open_examples
 
-    listener, reading = listener or Listener(), LabelledReadOptions(**settle(LabelledReadOptions(**options)))
+    listener, reading = listener or Listener(), checked(LabelledReadOptions, options)
     labels: list[Any] = []
     weights: list[np.ndarray] = []
     lines: list[np.ndarray] = []

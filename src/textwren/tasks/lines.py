@@ -11,7 +11,7 @@ import numpy as np
 from textwren.data import Texts
 from textwren.errors import DataError
 from textwren.formats.streams import StrPath
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import ReadOptions
 from textwren.progress import Listener
 from textwren.tasks.inputs import as_list, joined
@@ -35,7 +35,7 @@ def read_lines(*paths: StrPath, listener: Listener | None = None, **options: Any
     """Read text files, or the text column of tables. The options are those of the command line, such as `encoding`."""
     from textwren.formats.corpus import text_batches
 
-    listener, reading = listener or Listener(), ReadOptions(**settle(ReadOptions(**options)))
+    listener, reading = listener or Listener(), checked(ReadOptions, options)
 
     def batches() -> Iterator[Texts]:
         count = 0

@@ -11,7 +11,7 @@ from textwren.errors import DataError, OptionError
 from textwren.formats.parallel import PICTURE_ENDINGS, Parallel, read_aligned, read_one
 from textwren.formats.streams import StrPath
 from textwren.formats.table import Columns
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import ParallelReadOptions
 from textwren.progress import Listener
 from textwren.tasks.inputs import as_list
@@ -31,7 +31,7 @@ def read_parallel(
 
     The options are those of the command line, such as `source_column`, `target_column` and `images`.
     """
-    listener, reading = listener or Listener(), ParallelReadOptions(**settle(ParallelReadOptions(**options)))
+    listener, reading = listener or Listener(), checked(ParallelReadOptions, options)
     if len(paths) not in (1, 2):
         raise OptionError(f"Give one file of pairs, or one of sources and one of targets, and not {len(paths)} files.")
     data = (

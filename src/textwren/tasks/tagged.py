@@ -10,7 +10,7 @@ from textwren.data import is_missing
 from textwren.errors import DataError
 from textwren.formats.streams import StrPath, display_name
 from textwren.formats.tagged.records import Mark, Record
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import TaggedReadOptions
 from textwren.progress import Listener
 from textwren.tasks.inputs import as_list
@@ -48,7 +48,7 @@ def read_tagged(path: StrPath, *, listener: Listener | None = None, remembered: 
     """Read CoNLL, CoNLL-U, spans in JSON, or brat. The options are those of the command line, such as `tag_column`."""
     from textwren.formats.tagged.reading import read_records
 
-    listener, reading = listener or Listener(), TaggedReadOptions(**settle(TaggedReadOptions(**options)))
+    listener, reading = listener or Listener(), checked(TaggedReadOptions, options)
     records, layout = read_records(path, reading, listener, remembered)
     mend_offsets(records, reading.offsets, display_name(path), listener)
     return Tagged(records, display_name(path), layout)

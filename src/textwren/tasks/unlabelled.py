@@ -12,7 +12,7 @@ from textwren.errors import DataError
 from textwren.formats.plurals import several
 from textwren.formats.streams import StrPath, display_name
 from textwren.formats.table import Columns, Request
-from textwren.options.declare import settle
+from textwren.options.declare import checked
 from textwren.options.reading import ReadOptions
 from textwren.progress import Listener
 from textwren.tasks.inputs import as_inputs, chunks, count, joined
@@ -41,7 +41,7 @@ def open_unlabelled(
     from textwren.formats.detect import open_table
     from textwren.formats.numeric import number_columns, number_rows
 
-    request = Request(display_name(path), ReadOptions(**settle(ReadOptions(**options))), listener, False, remembered)
+    request = Request(display_name(path), checked(ReadOptions, options), listener, False, remembered)
     with open_table(path, request) as table:
         names = [] if numeric is False else number_columns(table, request, required=bool(numeric))
         columns = Columns(names) if names else choose_columns(table, request)

@@ -39,10 +39,6 @@ def smatch_counts(predicted: list[str], references: list[str]) -> np.ndarray:
     return counts
 
 
-def smatch_scores(predicted: list[str], references: list[str]) -> dict[str, float]:
-    return triple_scores(smatch_counts(predicted, references))
-
-
 def triple_scores(counts: np.ndarray) -> dict[str, float]:
     matched, said, gold = counts.sum(axis=0).tolist()
     return {
