@@ -42,7 +42,7 @@ def test_fitted_weights_find_the_references(trigrams, scale):
     references = ["the dog is eating", "the rare1 is sleeping"]
     weights = trigrams.fit_rerank_weights(lists, references)
     assert [ranked[0]["text"] for ranked in trigrams.rerank(lists, **weights)] == references
-    with pytest.raises(DataError, match="2 lists and 1 references"):
+    with pytest.raises(DataError, match="2 lists but 1 reference"):
         trigrams.fit_rerank_weights(lists, references[:1])
 
 

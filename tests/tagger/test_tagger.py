@@ -203,7 +203,7 @@ def test_tuning(travels):
     ("options", "data", "message"),
     [
         ({}, (NESTED, INNER), "item 0, item 1, .* and 35 more: spans nest or overlap"),
-        ({}, ([["a", "b"]], [["O"]]), "2 words and 1 tags"),
+        ({}, ([["a", "b"]], [["O"]]), "2 words and 1 tag\\."),
         ({}, (["Ada flew"], [["B-PER", "O"]]), "isn't a span"),
         ({}, ("Ada", "PER"), "must be a list"),
         ({}, ([["a"], ["b", "c"]], [["O"], ["B-PER", "PER"]]), "item 1: the tag 'PER'"),

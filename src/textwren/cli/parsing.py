@@ -10,9 +10,10 @@ from textwren.cli.console import Console
 from textwren.cli.records import add_results, open_records
 from textwren.cli.tagging import open_sentences
 from textwren.errors import OptionError
+from textwren.formats.plurals import counted
 from textwren.formats.streams import extensions
 from textwren.formats.tagged.inputs import fields_of
-from textwren.formats.tagged.records import Record, counted
+from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.trees import open_tree_output, tree_kind
 from textwren.tasks import parser
 from textwren.tasks.treebank import flattened

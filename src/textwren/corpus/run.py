@@ -16,6 +16,7 @@ from textwren.corpus.sources import Models
 from textwren.corpus.workers import LocalWorkers
 from textwren.data import Texts
 from textwren.errors import DataError, OptionError
+from textwren.formats.plurals import some
 from textwren.options.declare import declared, settle
 from textwren.options.filtering import ShardReadOptions
 from textwren.options.training import RunOptions
@@ -36,10 +37,6 @@ def popped(options: dict[str, Any], kind: type) -> dict[str, Any]:
     return settle(kind(**{name: options.pop(name) for name in declared(kind) if name in options}))
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
-
-
 class Run:
     def __init__(self, models: list[dict[str, Any]], inputs: Any, outputs: list[Any], options: dict[str, Any]) -> None:
         self.listener: Listener = options.pop("listener", None) or Listener()
@@ -54,7 +51,7 @@ class Run:
         self.corpus = find_corpus(inputs, reading["format"], [folder.path for folder in self.folders])
         if skipped := self.corpus.skipped:
             self.listener.notice(
-                f"Not read, being hidden, an earlier output, or not JSON Lines, Parquet or text: {_some(skipped)}."
+                f"Not read, being hidden, an earlier output, or not JSON Lines, Parquet or text: {some(skipped)}."
             )
         self.models = Models(models, running["threads"], running["device"], self.listener)
         self.failures: dict[str, str] = {}
@@ -132,7 +129,7 @@ class Run:
                 f"Malformed rows: {counts['malformed']:,}, set aside in {folder.logs}. First: {places}."
             )
         if unusable:
-            self.listener.notice(f"Every row is malformed in {_some(unusable)}. Check --text-column and --format.")
+            self.listener.notice(f"Every row is malformed in {some(unusable)}. Check --text-column and --format.")
         files = {"shards": len(jobs), "reused": self.reused, "failed": dict(sorted(self.failures.items()))}
         return {
             **files,

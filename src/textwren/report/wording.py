@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from textwren.formats.plurals import first_few
+
 _NAMES = {
     "macro_f1": "macro F1", "micro_f1": "micro F1", "f1": "F1", "rmse": "RMSE", "mae": "MAE", "r2": "R²",
     "pearson": "Pearson r", "spearman": "Spearman ρ", "seen_f1": "F1, all words seen",
@@ -46,7 +48,7 @@ def cautions(scores: dict[str, Any]) -> list[str]:
     """What a reader of the scores must know."""
     found = []
     if unseen := scores.get("unseen_labels"):
-        shown = ", ".join(f"{label!r:.100}" for label in unseen[:5]) + ", ..." * (len(unseen) > 5)
+        shown = first_few([f"{label!r:.100}" for label in unseen])
         found.append(f"The model never learned {len(unseen):,} of these labels ({shown}). They count as errors.")
     if scores.get("perplexity") == float("inf"):
         found.append("The model gives some of these words no chance, so the perplexity is infinite. Try kneser-ney.")

@@ -12,6 +12,7 @@ from textwren.options.declare import flag
 from textwren.progress import Listener
 from textwren.tasks import course
 from textwren.tasks.assessment import Assessment
+from textwren.tasks.inputs import notice_skipped
 from textwren.tasks.registry import resolve
 from textwren.tasks.row_model import RowModel, joined_inputs
 from textwren.tasks.unlabelled import Unlabelled, as_unlabelled
@@ -103,8 +104,7 @@ class Autoencoder(RowModel, AutoencoderOptions):
             if len(blank) == len(parts[0]):
                 raise DataError("All the texts are empty, so there is nothing to learn from.")
             if len(blank):
-                places = ", ".join(map(str, blank[:5])) + ", ..." * (len(blank) > 5)
-                listener.notice(f"Skipped {len(blank):,} of the rows for having no text (index {places}).")
+                notice_skipped(blank.tolist(), "no text", listener)
                 parts[0] = Unlabelled(parts[0].texts[np.delete(np.arange(len(parts[0])), blank)], parts[0].columns)
         return parts
 

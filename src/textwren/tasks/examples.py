@@ -14,7 +14,7 @@ from textwren.formats.table import Columns
 from textwren.options.declare import checked
 from textwren.options.reading import LabelledReadOptions
 from textwren.progress import Listener
-from textwren.tasks.inputs import as_inputs, as_list, chunks, count, joined
+from textwren.tasks.inputs import as_inputs, as_list, check_paired, chunks, count, joined, notice_skipped
 
 
 @dataclass
@@ -90,8 +90,7 @@ def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, train
     if len(shape) == 2 and shape[1] > 1 and np.asarray(labels).dtype.kind in "biuf":
         label_table = list(getattr(labels, "column_names", getattr(labels, "columns", range(shape[1]))))
     labels = as_list(labels, "labels")
-    if count(inputs) != len(labels):
-        raise DataError(f"There are {count(inputs):,} texts but {len(labels):,} labels. Give one label for each text.")
+    check_paired(count(inputs), "texts", len(labels), "labels")
     if weights is not None:
         weights = _row_weights(weights, len(labels))
 
@@ -99,9 +98,7 @@ def as_examples(texts: Any, labels: Any, weights: Any, listener: Listener, train
     if training and isinstance(inputs, list):
         problems["no text"] = [row for row, text in enumerate(map(as_text, inputs)) if not text or text.isspace()]
     for problem, rows in problems.items():
-        if rows:
-            places = ", ".join(map(str, rows[:5])) + ", ..." * (len(rows) > 5)
-            listener.notice(f"Skipped {len(rows):,} of the rows for having {problem} (index {places}).")
+        notice_skipped(rows, problem, listener)
     if isinstance(inputs, list):
         inputs = Texts.join(map(Texts.pack, chunks(inputs)))
     kept = np.delete(np.arange(len(labels)), [row for rows in problems.values() for row in rows])

@@ -7,6 +7,8 @@ import numpy as np
 
 from textwren.data import SEPARATOR, Texts, as_text, is_missing
 from textwren.errors import DataError
+from textwren.formats.plurals import first_few, several
+from textwren.progress import Listener
 
 _CHUNK_CHARACTERS = 1 << 18
 
@@ -28,6 +30,29 @@ def as_list(values: Any, what: str) -> list[Any]:
         if hasattr(values, method):
             return getattr(values, method)()
     return list(values)
+
+
+def check_paired(size: int, inputs: str, given: int, answers: str) -> None:
+    """Refuse two lists of different lengths. The nouns are plural."""
+    if size != given:
+        raise DataError(
+            f"There {'is' if size == 1 else 'are'} {several(size, inputs)} but {several(given, answers)}. "
+            f"Give one for each {inputs.removesuffix('s')}, in the same order."
+        )
+
+
+def dev_pair(dev: Any, sides: str, whole: Any) -> tuple[Any, Any]:
+    """A dev set's inputs and answers. One of the types `whole` holds both."""
+    if isinstance(dev, whole):
+        return dev, None
+    if not isinstance(dev, tuple | list) or len(dev) != 2:
+        raise DataError(f"Give dev as a pair: ({sides}).")
+    return dev[0], dev[1]
+
+
+def notice_skipped(rows: list[int], problem: str, listener: Listener) -> None:
+    if rows:
+        listener.notice(f"Skipped {len(rows):,} of the rows for having {problem} (index {first_few(rows)}).")
 
 
 def joined(fields: Sequence[Sequence[str]]) -> Sequence[str]:

@@ -14,7 +14,7 @@ from textwren.formats.table import Columns
 from textwren.options.declare import checked
 from textwren.options.reading import ParallelReadOptions
 from textwren.progress import Listener
-from textwren.tasks.inputs import as_list
+from textwren.tasks.inputs import as_list, check_paired
 from textwren.tasks.lines import as_strings
 
 
@@ -81,7 +81,6 @@ def as_parallel(
     if targets is None:
         raise DataError("Give the sources and their targets as two lists, or the Path of one file or of two.")
     sources, targets = as_sources(sources), as_strings(as_list(targets, "targets"))
-    if len(sources) != len(targets):
-        raise DataError(f"There are {len(sources):,} sources and {len(targets):,} targets. Give one for each.")
+    check_paired(len(sources), "sources", len(targets), "targets")
     targets = ["" if is_missing(each) else str(each) for each in targets]
     return Parallel(sources, targets, [f"item {number}" for number in range(len(sources))], name)

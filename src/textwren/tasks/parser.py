@@ -9,7 +9,7 @@ import numpy as np
 
 from textwren.data import cuts
 from textwren.errors import DataError
-from textwren.formats.tagged.records import counted
+from textwren.formats.plurals import counted
 from textwren.options.parsing import ParserOptions
 from textwren.progress import Listener
 from textwren.tasks import course

@@ -9,7 +9,7 @@ from textwren.data import as_text, offsets_of
 from textwren.errors import DataError
 from textwren.options.declare import settle
 from textwren.options.language import RerankOptions
-from textwren.tasks.inputs import as_list
+from textwren.tasks.inputs import as_list, check_paired
 from textwren.training.word_scorer import LOGPROB, TOKENS
 
 _IMPOSSIBLE = -1e30
@@ -79,11 +79,7 @@ def fit_weights(model: Any, lists: Any, references: Any) -> tuple[dict[str, floa
     sizes, starts = np.diff(scored.offsets), scored.offsets[:-1]
     if not len(sizes) or not sizes.all():
         raise DataError("Fitting the weights takes n-best lists, each with at least one hypothesis.")
-    if len(references) != len(sizes):
-        raise DataError(
-            f"There are {len(sizes):,} lists and {len(references):,} references. "
-            "Give one for each list, in the same order."
-        )
+    check_paired(len(sizes), "lists", len(references), "references")
     owners = np.repeat(np.arange(len(sizes)), sizes)
     errors = np.array(
         [edit_distance(text.split(), references[i]) for text, i in zip(scored.texts, owners, strict=True)]

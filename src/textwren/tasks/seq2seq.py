@@ -10,7 +10,7 @@ import numpy as np
 from textwren.errors import DataError, OptionError
 from textwren.formats.graphs import is_graph
 from textwren.formats.parallel import Parallel
-from textwren.formats.tagged.records import counted
+from textwren.formats.plurals import counted
 from textwren.options.declare import declared, flag, settle
 from textwren.options.generating import DEFAULT_IMAGE_ENCODER, DecodingOptions, Seq2SeqOptions
 from textwren.options.predicting import PredictOptions
@@ -18,6 +18,7 @@ from textwren.progress import Listener
 from textwren.tasks import course
 from textwren.tasks.assessment import Assessment
 from textwren.tasks.decoding import Decoding, Output
+from textwren.tasks.inputs import dev_pair
 from textwren.tasks.model import Model
 from textwren.tasks.parallel import as_parallel, as_sources
 from textwren.tasks.registry import resolve
@@ -185,10 +186,8 @@ class Seq2Seq(Model, Seq2SeqOptions):
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_parallel(texts, labels, listener)]
         if dev is not None:
-            if isinstance(dev, tuple | list) and len(dev) != 2:
-                raise DataError("Give dev as a pair: (sources, targets).")
-            pair = dev if isinstance(dev, tuple | list) else (dev, None)
-            parts.append(as_parallel(pair[0], pair[1], listener, parts[0].columns, "The dev set"))
+            pair = dev_pair(dev, "sources, targets", Parallel | os.PathLike)
+            parts.append(as_parallel(*pair, listener, parts[0].columns, "The dev set"))
         if not all(parts):
             raise DataError("There are no pairs to learn from, or none in the dev set.")
         return [

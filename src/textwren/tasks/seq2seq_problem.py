@@ -10,7 +10,7 @@ import numpy as np
 from textwren.data import Texts
 from textwren.errors import DataError
 from textwren.formats.parallel import Parallel
-from textwren.formats.tagged.records import counted
+from textwren.formats.plurals import counted
 from textwren.progress import Listener
 from textwren.text.subwords import Subwords, marked, unmarked
 from textwren.text.word_list import END

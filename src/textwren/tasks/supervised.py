@@ -17,6 +17,7 @@ from textwren.options.training import NETWORKS
 from textwren.progress import Listener
 from textwren.tasks import course
 from textwren.tasks.examples import Examples, as_examples
+from textwren.tasks.inputs import dev_pair
 from textwren.tasks.model import Model
 from textwren.tasks.registry import LEARNERS, resolve
 from textwren.tasks.row_model import RowModel, joined_inputs
@@ -74,10 +75,7 @@ class Supervised(RowModel):
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_examples(texts, labels, weights, listener)]
         if dev is not None:
-            if not isinstance(dev, Examples) and (not isinstance(dev, tuple | list) or len(dev) != 2):
-                raise DataError("Give dev as a pair: (texts, labels).")
-            dev_texts, dev_labels = (dev, None) if isinstance(dev, Examples) else dev
-            parts.append(as_examples(dev_texts, dev_labels, None, listener, training=False))
+            parts.append(as_examples(*dev_pair(dev, "texts, labels", Examples), None, listener, training=False))
         return parts
 
     def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:

@@ -8,12 +8,13 @@ from typing import Any
 
 from textwren.data import is_missing
 from textwren.errors import DataError
+from textwren.formats.plurals import several, some
 from textwren.formats.streams import StrPath, display_name
 from textwren.formats.tagged.records import Mark, Record
 from textwren.options.declare import checked
 from textwren.options.reading import TaggedReadOptions
 from textwren.progress import Listener
-from textwren.tasks.inputs import as_list
+from textwren.tasks.inputs import as_list, check_paired
 from textwren.text.offsets import mend_offsets
 
 _IGNORED = -100
@@ -40,8 +41,7 @@ class Tagged:
     def refusal(self, records: Any, message: str) -> DataError:
         """An error that names the first of some records, given by number."""
         places = list(dict.fromkeys(self.records[number].place for number in records))
-        more = f" and {len(places) - 5:,} more" if len(places) > 5 else ""
-        return DataError(f"{self.name}, {', '.join(places[:5])}{more}: {message}")
+        return DataError(f"{self.name}, {some(places)}: {message}")
 
 
 def read_tagged(path: StrPath, *, listener: Listener | None = None, remembered: Any = None, **options: Any) -> Tagged:
@@ -95,7 +95,8 @@ def _record(number: int, item: Any, marks: Any) -> Record:
     if not marks or isinstance(marks[0], tuple | list | Mapping):
         return Record(place, words=words, spans=[_mark(each, place) for each in marks])
     if len(marks) != len(words):
-        raise DataError(f"In {place} there are {len(words):,} words and {len(marks):,} tags. Give a tag for each word.")
+        found = f"{several(len(words), 'words')} and {several(len(marks), 'tags')}"
+        raise DataError(f"In {place}, the sentence has {found}. Give a tag for each word.")
     try:
         return Record(place, words=words, tags=[list(map(_tag, marks))])
     except (TypeError, ValueError):
@@ -109,8 +110,7 @@ def as_tagged(items: Any, marks: Any, listener: Listener, remembered: Any = None
     if marks is None:
         raise DataError("Give sentences and their tags, texts and their spans, or a file's Path.")
     items, marks = as_list(items, "sentences"), as_list(marks, "tags")
-    if len(items) != len(marks):
-        raise DataError(f"There are {len(items):,} sentences and {len(marks):,} lists of tags. Give one for each.")
+    check_paired(len(items), "sentences", len(marks), "lists of tags")
     records = list(map(_record, range(len(items)), items, marks))
     mend_offsets(records, None, name, listener)
     return Tagged(records, name)

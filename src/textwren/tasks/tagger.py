@@ -1,5 +1,6 @@
 """`Tagger`: a tag for each word, or the entities of a text."""
 
+import os
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from textwren.progress import Listener
 from textwren.structure.nesting import layers
 from textwren.tasks import course
 from textwren.tasks.assessment import Assessment
+from textwren.tasks.inputs import dev_pair
 from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.schemes import Spans
@@ -173,10 +175,8 @@ class Tagger(SentenceModel, TaggerOptions):
         is_empty = texts is None and labels is None
         parts = [Tagged([]) if is_empty and needs_no_data else as_tagged(texts, labels, listener)]
         if dev is not None:
-            if isinstance(dev, tuple | list) and len(dev) != 2:
-                raise DataError("Give dev as a pair: (sentences, tags).")
-            pair = dev if isinstance(dev, tuple | list) else (dev, None)
-            parts.append(as_tagged(pair[0], pair[1], listener, parts[0].layout, "The dev set"))
+            pair = dev_pair(dev, "sentences, tags", Tagged | os.PathLike)
+            parts.append(as_tagged(*pair, listener, parts[0].layout, "The dev set"))
         if not all(parts[needs_no_data:]):
             raise DataError("There are no sentences to learn from, or none in the dev set.")
         return parts

@@ -13,7 +13,7 @@ from textwren.formats.tagged.records import Record
 from textwren.options.declare import settle
 from textwren.options.reading import TreebankReadOptions
 from textwren.progress import Listener
-from textwren.tasks.inputs import as_list
+from textwren.tasks.inputs import as_list, check_paired
 from textwren.tasks.tagged import Tagged
 from textwren.trees import ConstituencyTree, DependencyTree, Tree
 
@@ -108,7 +108,7 @@ def as_treebank(items: Any, arcs: Any, listener: Listener, name: str = "The data
     if arcs is None:
         numbered = [(tree, f"item {at}") for at, item in enumerate(items) for tree in _trees(item, f"Item {at}")]
         return _checked([tree for tree, _ in numbered], name, [place for _, place in numbered])
-    if len(arcs := as_list(arcs, "arcs")) != len(items):
-        raise DataError(f"There are {len(items):,} sentences and {len(arcs):,} lists of arcs. Give one for each.")
+    arcs = as_list(arcs, "arcs")
+    check_paired(len(items), "sentences", len(arcs), "lists of arcs")
     places = [f"item {at}" for at in range(len(items))]
     return _checked(list(map(_with_arcs, items, arcs, places)), name, places)

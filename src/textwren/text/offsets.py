@@ -8,7 +8,8 @@ import numpy as np
 
 from textwren.data import Texts, offsets_of
 from textwren.errors import DataError
-from textwren.formats.tagged.records import Record, counted
+from textwren.formats.plurals import counted
+from textwren.formats.tagged.records import Record
 from textwren.progress import Listener
 from textwren.text.tokenizer import Tokenizer
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from textwren.errors import DataError
-from textwren.formats.tagged.records import counted
+from textwren.formats.plurals import counted
 from textwren.formats.tagged.request import TaggedRequest
 
 Rows = list[tuple[str, dict[str, Any]]]

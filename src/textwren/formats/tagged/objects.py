@@ -11,10 +11,11 @@ from typing import Any
 from textwren.errors import DataError, OptionError
 from textwren.formats.columns import choose_columns, listed
 from textwren.formats.labels import BadCell
+from textwren.formats.plurals import counted
 from textwren.formats.table import SAMPLE_ROWS, Block, Table, as_text
 from textwren.formats.tagged.fields import as_list, counts_tokens, is_span, layers_of, spans_of, words_of
 from textwren.formats.tagged.label_studio import Rows, is_task, one_for_each_task
-from textwren.formats.tagged.records import Record, counted
+from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.request import TAG_NAMES, WORD_NAMES, TaggedRequest, first_named
 from textwren.formats.tagged.tags import TagCleaner
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from textwren.errors import DataError
 from textwren.formats.detect import Lines, is_folder, open_data, read_text
+from textwren.formats.plurals import counted
 from textwren.formats.streams import StrPath, extensions
 from textwren.formats.tagged.brackets import bracket_words
 from textwren.formats.tagged.brat import read_brat
@@ -17,7 +18,7 @@ from textwren.formats.tagged.conll import read_conll
 from textwren.formats.tagged.conllu import read_conllu
 from textwren.formats.tagged.detect import tagged_format
 from textwren.formats.tagged.objects import read_objects
-from textwren.formats.tagged.records import Record, counted
+from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.request import TaggedRequest
 from textwren.formats.tagged.token_table import read_token_table, single_words
 from textwren.options.reading import TaggedReadOptions

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from textwren.formats.plurals import several
-
 Mark = tuple[int, int, str]
 """A start, an end (the first place after it) and a label."""
 
@@ -30,10 +28,3 @@ class Record:
     """Runs of words that are written as one, with how that is spelled: "du" for "de le"."""
     source: Any = None
     """What a writer needs to give the rest of the record back unchanged."""
-
-
-def counted(places: Sequence[str], noun: str, problem: str) -> str:
-    """How many things share a problem, and where the first are: "2 spans trimmed (line 4, line 9)"."""
-    distinct = list(dict.fromkeys(places))
-    first = ", ".join(distinct[:5]) + ", ..." * (len(distinct) > 5)
-    return f"{several(len(places), noun + 's')} {problem} ({first})"
