@@ -44,6 +44,8 @@ class Tree:
 
 @dataclass(slots=True)
 class DependencyTree(Tree):
+    """A sentence in which each word has a head, and a label for the arc to it."""
+
     kind: ClassVar[str] = "dependencies"
     heads: list[int]
     """As in CoNLL-U: words count from 1, and the root's head is 0."""

@@ -107,7 +107,7 @@ def untagged(save):
         with open_untagged(path, TaggedReadOptions(**options), heard, remembered) as reader:
             batches = list(reader)
         records = [record for batch in batches for record in batch]
-        items = [record.text if record.words is None else record.words for record in records]
+        items = [record.content for record in records]
         return SimpleNamespace(batches=batches, records=records, items=items, reports="\n".join(heard.reports))
 
     return read

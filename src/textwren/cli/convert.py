@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
 
 
 def _convert_supervised(model: Any, arguments: argparse.Namespace, console: Console) -> None:
-    examples = arguments.data and read_data([arguments.data], model, arguments, console, model)
+    examples = arguments.data and read_data([arguments.data], model, arguments, console)
     result = model if arguments.max_size is None else model.shrunk(arguments.max_size, listener=console)
     before, after = ((each.evaluate(examples) if examples else {}) | each.info() for each in (model, result))
     result.save(arguments.output, listener=console)
@@ -65,7 +65,7 @@ def _convert_supervised(model: Any, arguments: argparse.Namespace, console: Cons
 def _convert_language_model(model: Any, arguments: argparse.Namespace, console: Console) -> None:
     from textwren.tasks.language_files import merged
 
-    lines = arguments.data and read_data([arguments.data], model, arguments, console, model)
+    lines = arguments.data and read_data([arguments.data], model, arguments, console)
     result = merged(model) if extensions(arguments.output)[0] == ".arpa" else model
     result.save(arguments.output, listener=console)
     if lines:

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     if more or arguments.report:
         result = _examine(model, more, paths, options, arguments, console)
     else:
-        result = model.evaluate(_read(paths, model, arguments, console), **options)
+        result = model.evaluate(read_data(paths, model, arguments, console), **options)
     console.clear()
     notes = [f"{each['model']}: {note}" for each in result.get("models", ()) for note in cautions(each["scores"])]
     for note in notes + result["notes"] if more else cautions(result):
@@ -47,8 +47,11 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
 
 def _is_model(path: str, may_be_data: bool) -> bool:
     """By its name or its first bytes. A text of words and numbers is taken for vectors only where no data can stand."""
-    if (extension := extensions(path)[0]) in (".wren", ".arpa", ".ftz", ".vec") or not os.path.isfile(path):
-        return extension in (".wren", ".arpa", ".ftz", ".vec")
+    extension = extensions(path)[0]
+    if extension in (".wren", ".arpa", ".ftz", ".vec"):
+        return True
+    if not os.path.isfile(path):
+        return False
     from textwren.formats.arpa import is_arpa
     from textwren.formats.fasttext_binary import is_fasttext
     from textwren.formats.kenlm_binary import is_kenlm
@@ -83,10 +86,6 @@ def _options(arguments: argparse.Namespace, model: Any) -> dict[str, Any]:
     return {}
 
 
-def _read(paths: list[str], model: Any, arguments: argparse.Namespace, console: Console) -> Any:
-    return paths[0] if model.task == "vectors" else read_data(paths, model, arguments, console, model)
-
-
 def _examine(
     model: Any, more: list[str], paths: list[str], options: Any, arguments: argparse.Namespace, console: Console
 ) -> dict[str, Any]:
@@ -105,7 +104,7 @@ def _examine(
     if len(set(ways)) > 1 and any(path == "-" or is_special(path) for path in paths):
         raise OptionError("These models each read the data in their own way, and a pipe can be read once. Give a file.")
     readers = {way: each.model for way, each in zip(ways, entries, strict=True)}
-    read = {way: _read(paths, each, arguments, console) for way, each in readers.items()}
+    read = {way: read_data(paths, each, arguments, console) for way, each in readers.items()}
     data = [[read[way]] for way in ways]
     if not arguments.report:
         return comparison_of(outcomes_of(entries, data, options, listener=console))

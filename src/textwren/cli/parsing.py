@@ -71,7 +71,7 @@ def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], 
     long: list[str] = []
     with open_sentences(arguments, model, console) as batches, _output(arguments.output, model.kind_, console) as write:
         for records in batches:
-            found = model.predict([record.text if record.words is None else record.words for record in records])
+            found = model.predict([record.content for record in records])
             for record, each in zip(records, found, strict=True):
                 long += [record.place for tree in flattened(each) if tree.too_long]
                 if record.words is not None:

@@ -69,7 +69,7 @@ def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], 
         # Every line has a column for each layer, and the deepest entity may be the last.
         is_whole = kind == "conll" and model.kind_ == "nested entities"
         for records in [list(chain.from_iterable(batches))] if is_whole else batches:
-            items = [record.text if record.words is None else record.words for record in records]
+            items = [record.content for record in records]
             if kind == "conllu":
                 raw = [record for record in records if record.words is None]
                 for record, found in zip(raw, model.multiwords([each.text for each in raw]), strict=True):

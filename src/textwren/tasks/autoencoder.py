@@ -15,7 +15,7 @@ from textwren.tasks.assessment import Assessment
 from textwren.tasks.inputs import notice_skipped
 from textwren.tasks.registry import resolve
 from textwren.tasks.row_model import RowModel, joined_inputs
-from textwren.tasks.unlabelled import Unlabelled, as_unlabelled
+from textwren.tasks.unlabelled import Unlabelled, as_unlabelled, read_unlabelled
 from textwren.training.learner import Learner, Problem
 from textwren.training.splits import Fold, folds_of
 
@@ -27,7 +27,7 @@ class Autoencoder(RowModel, AutoencoderOptions):
     """
 
     task, title = "autoencoder", "neural autoencoder"
-    headline, takes_pairs_ = "error", False
+    headline = "error"
     _scorer: Any
 
     def fit(self, inputs: Any, y: Any = None, *, dev: Any = None, listener: Listener | None = None) -> Self:
@@ -35,6 +35,7 @@ class Autoencoder(RowModel, AutoencoderOptions):
         return course.fit(self, inputs, None, None, dev, listener)
 
     def fit_transform(self, inputs: Any, y: Any = None, **options: Any) -> np.ndarray:
+        """`fit`, and then the codes of the same inputs."""
         data = as_unlabelled(inputs)  # an iterator can be read only once
         return self.fit(data, **options).transform(data.texts)
 
@@ -66,7 +67,7 @@ class Autoencoder(RowModel, AutoencoderOptions):
                 result["code"] = code.astype(np.float64).round(6).tolist()
             return results
 
-        return [each for part in self._map(fields, [inputs] if isinstance(inputs, str) else inputs) for each in part]
+        return self._each(fields, inputs)
 
     def evaluate(self, inputs: Any) -> dict[str, Any]:
         """The mean reconstruction `error`."""
@@ -87,6 +88,7 @@ class Autoencoder(RowModel, AutoencoderOptions):
         return None if self._scorer.width else self._scorer.reader.words
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the code's columns, for scikit-learn: `unit1`, `unit2` and so on."""
         self._check_fitted()
         return np.array([f"unit{number + 1}" for number in range(self._scorer.design["hidden"][-1])], object)
 
@@ -94,6 +96,13 @@ class Autoencoder(RowModel, AutoencoderOptions):
         if isinstance(inputs, str):
             return self._map(function, [inputs])[0][0]
         return np.concatenate(self._map(function, inputs) or [np.zeros((0, width), np.float32)])
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        if self._is_fitted():
+            options |= {"remembered": self.columns_, "numeric": self.words_ is None}
+        elif training is not None:
+            options |= {"remembered": training.columns, "numeric": training.is_numeric}
+        return read_unlabelled(paths[0], **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         if labels is not None or weights is not None:

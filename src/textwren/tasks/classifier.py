@@ -35,6 +35,7 @@ class Classifier(Supervised, ClassifierOptions):
 
     @property
     def classes_(self) -> np.ndarray:
+        """The labels, in the type that they were given."""
         self._check_fitted()
         return self._labels.array
 
@@ -73,7 +74,7 @@ class Classifier(Supervised, ClassifierOptions):
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
         """For each text, the fields that `textwren predict` writes. Takes `top`, `min_probability` and `explain`."""
         fields = partial(self._results, **self._predicting(options, "top", "min_probability", "explain"))
-        return [result for part in self._map(fields, [texts] if isinstance(texts, str) else texts) for result in part]
+        return self._each(fields, texts)
 
     def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:
         """Accuracy, macro and micro F1, figures for each label and the commonest confusions."""

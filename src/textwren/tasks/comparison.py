@@ -16,7 +16,6 @@ from textwren.tasks import row_findings as rows
 from textwren.tasks import sentence_findings as sentences
 from textwren.tasks import text_findings as texts
 from textwren.tasks.assessment import Assessment
-from textwren.tasks.fasttext_classifier import FastTextClassifier
 from textwren.tasks.findings import Basis, Findings
 from textwren.tasks.inputs import count
 from textwren.tasks.loading import load
@@ -110,8 +109,7 @@ def outcomes_of(
     for at, (entry, given) in enumerate(zip(entries, data, strict=True)):
         model, (findings, basis) = entry.model, _TASKS[entry.model.task]
         (listener or Listener()).progress("Scoring", at, len(entries))
-        assess = rows.assess_fasttext if isinstance(model, FastTextClassifier) else type(model)._assess
-        run = assess(model, *given, **options)
+        run = model._assess(*given, **options)
         outcome = Outcome(entry, run.scores, findings(model, run) if at < detailed else None)
         if len(entries) > 1:
             outcome.basis, outcome.per_second = basis(model, run), _speed(run)

@@ -7,6 +7,7 @@ import numpy as np
 from textwren.errors import OptionError
 from textwren.formats.fasttext_binary import FastTextFile
 from textwren.shallow.fasttext_scorer import FastTextScorer
+from textwren.tasks.assessment import Assessment
 from textwren.tasks.classifier import Classifier
 from textwren.tasks.labels import LabelSet, Shares
 
@@ -32,16 +33,23 @@ class FastTextClassifier(Classifier):
         logs = np.log(self.predict_proba(texts))
         return logs[..., 1] - logs[..., 0] if self._labels.is_binary else logs
 
-    def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:
+    def _assess(self, texts: Any, labels: Any = None) -> Assessment:
         """If rows have several labels, the precision and recall of the top one, as `fasttext test` gives them."""
         examples = self._test_examples(texts, labels)
         names, rows = self._labels.numbered(Shares.of(examples))
         if (np.diff(rows.offsets) == 1).all():
-            return super().evaluate(examples)
-        best = self.predict_proba(examples.texts).argmax(axis=1)
+            return super()._assess(examples)
+        shares = self.predict_proba(examples.texts)
+        best = shares.argmax(axis=1)
         hits = int((rows.columns == np.repeat(best, np.diff(rows.offsets))).sum())
-        scores = {"precision_at_1": hits / len(best), "recall_at_1": hits / max(len(rows.columns), 1)}
-        return {"rows": len(best), **scores, "unseen_labels": names[len(self._labels.names) :]}
+        scores = {
+            "rows": len(best),
+            "precision_at_1": hits / len(best),
+            "recall_at_1": hits / max(len(rows.columns), 1),
+            "unseen_labels": names[len(self._labels.names) :],
+        }
+        truth = rows.matrix(len(names)).copy()
+        return Assessment(scores, self.predict, examples.texts, data=examples, names=names, truth=truth, shares=shares)
 
     def _shares(self, scores: np.ndarray) -> np.ndarray:
         return scores

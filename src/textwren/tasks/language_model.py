@@ -25,7 +25,7 @@ from textwren.tasks.registry import resolve
 from textwren.tasks.tokenizer_check import TokenizerCheck
 from textwren.text.corpus import Limits, read_corpus
 from textwren.text.word_list import BEGIN, END, SPACE_SIGN, UNKNOWN, Splitter
-from textwren.threads import thread_count, thread_map
+from textwren.threads import thread_map
 from textwren.training.learner import Learner, Problem
 from textwren.training.word_scorer import KNOWN_LOGPROB, LOGPROB, TOKENS, UNKNOWNS, WordScorer, unknown_rate
 
@@ -54,7 +54,6 @@ class LanguageModel(Model, LanguageModelOptions):
     """Scores are base-10 logarithms, and each line is scored on its own, between a begin and an end mark."""
 
     task, title, unit, headline = "lm", "language model", "lines", "perplexity"
-    takes_pairs_ = False
     _scorer: WordScorer
     _check: TokenizerCheck | None = None
     """Only for a model from another toolkit."""
@@ -85,6 +84,7 @@ class LanguageModel(Model, LanguageModelOptions):
         return self.evaluate(lines)["perplexity"]
 
     def evaluate(self, lines: Any) -> dict[str, Any]:
+        """The perplexity with and without unknown words, and the counts of lines, tokens and unknown words."""
         return self._assess(lines).scores
 
     def _assess(self, lines: Any) -> Assessment:
@@ -226,9 +226,8 @@ class LanguageModel(Model, LanguageModelOptions):
     def _sums(self, lines: Any) -> np.ndarray:
         texts = lines if isinstance(lines, Texts) else self._texts(lines)
         runs = chunks(texts) if len(texts) else []
-        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
         sums = [np.zeros((0, 4))]
-        for run, scores in zip(runs, thread_map(self._scorer.scores, runs, threads), strict=True):
+        for run, scores in zip(runs, thread_map(self._scorer.scores, runs, self._threads_for(runs)), strict=True):
             sums.append(scores)
             if self._check and self._check.is_open:
                 self._check.see(run, sums)
@@ -240,6 +239,9 @@ class LanguageModel(Model, LanguageModelOptions):
         if words.splitter.normalize:  # cut-offs that were set with datatrove are on its figures, which are rounded
             return np.array([round(perplexity, 1) for perplexity in found.tolist()])
         return np.where(sums[:, TOKENS] > 1, found, np.maximum(found, len(words) + words.unknown_kinds))
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        return read_lines(*paths, **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         if labels is not None or weights is not None:

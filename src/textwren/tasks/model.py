@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sized
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -38,10 +39,16 @@ class Model(ABC):
     """The columns of the training file."""
     interrupted_ = False
     """Whether Ctrl-C ended training early."""
+    takes_pairs_: bool = False
+    """Whether each input is two sentences."""
     threads: int | None
     device: str | None
     _scorer: Any
     _rows: int
+
+    @abstractmethod
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        """Data from files. It is read as the training data was, if the model is trained or that data is given."""
 
     @abstractmethod
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
@@ -77,6 +84,10 @@ class Model(ABC):
         scorer.run_on(thread_count(self.threads), self.device)
         self._scorer = scorer
 
+    def _threads_for(self, runs: Sized) -> int:
+        """A scorer that spreads its own work over the cores gets one run at a time."""
+        return 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
+
     @abstractmethod
     def _learned(self) -> dict[str, Any]:
         """What training found, as JSON values and arrays."""
@@ -88,18 +99,22 @@ class Model(ABC):
         return {}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options, by name."""
         return {name: getattr(self, name) for name in declared(self)}
 
     def set_params(self, **params: Any) -> Self:
+        """Change options. `threads` and `device` apply at once, and the rest at the next `fit`."""
         if unknown := params.keys() - declared(self).keys():
             raise OptionError(f"{type(self).__name__} has no option {min(unknown)!r}.")
         vars(self).update(params)
-        if self.__sklearn_is_fitted__() and params.keys() & {"threads", "device"}:
+        if self._is_fitted() and params.keys() & {"threads", "device"}:
             self._use(self._scorer)
         return self
 
-    def __sklearn_is_fitted__(self) -> bool:
+    def _is_fitted(self) -> bool:
         return hasattr(self, "history_")
+
+    __sklearn_is_fitted__ = _is_fitted
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "history_"):
@@ -190,7 +205,7 @@ class Model(ABC):
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        if not self.__sklearn_is_fitted__():
+        if not self._is_fitted():
             return {"params": self.get_params(), "state": None}
         return {"params": self.get_params() | {"device": None}, "state": self._state()}  # it may open where no GPU is
 

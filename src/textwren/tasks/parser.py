@@ -17,7 +17,7 @@ from textwren.tasks.assessment import Assessment
 from textwren.tasks.gold import documents_of, learn_segmenter
 from textwren.tasks.registry import resolve
 from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
-from textwren.tasks.treebank import Treebank, as_treebank
+from textwren.tasks.treebank import Treebank, as_treebank, read_treebank
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.words import Sentences
 from textwren.training.learner import Learner, Problem
@@ -111,6 +111,9 @@ class Parser(SentenceModel, ParserOptions):
         for at in long:
             trees[at].too_long = True
         return trees
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        return read_treebank(*paths, **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_treebank(texts, labels, listener)]

@@ -32,12 +32,13 @@ class Regressor(Supervised, RegressorOptions):
     headline = "R²"
 
     def predict(self, texts: Any) -> Any:
+        """A number for each text. A bare string gives one number."""
         return self._apply(self._values, texts)
 
     def results(self, texts: Any, **options: Any) -> list[dict[str, Any]]:
         """For each text, the fields that `textwren predict` writes. Takes `explain`."""
         fields = partial(self._results, **self._predicting(options, "explain"))
-        return [result for part in self._map(fields, [texts] if isinstance(texts, str) else texts) for result in part]
+        return self._each(fields, texts)
 
     def evaluate(self, texts: Any, labels: Any = None) -> dict[str, Any]:
         """The errors (`rmse`, `mae`), `r2`, and the correlations (`pearson`, `spearman`)."""
@@ -65,6 +66,7 @@ class Regressor(Supervised, RegressorOptions):
         return scores[:, 0].astype(np.float64) * self._spread + self._mean
 
     def _results(self, inputs: Any, explain: bool | None) -> list[dict[str, Any]]:
+        # Unlike a probability, a value is in the user's own unit, so no rounding would suit them all.
         results: list[dict[str, Any]] = [
             {"value": value} for value in self._values(self._scorer.scores(inputs)).tolist()
         ]

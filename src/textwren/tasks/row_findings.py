@@ -8,25 +8,11 @@ from scipy import sparse
 from textwren.errors import OptionError
 from textwren.tasks.assessment import Assessment
 from textwren.tasks.classifier import likeliest_labels
-from textwren.tasks.fasttext_classifier import FastTextClassifier
 from textwren.tasks.findings import Basis, Case, Confusion, Findings, Scatter, Spread, shown_inputs, worst
-from textwren.tasks.labels import Shares
 from textwren.training import bootstrap
 from textwren.training.metrics import reliability
 
 _MISTAKES = "Most confident mistakes"
-
-
-def assess_fasttext(model: FastTextClassifier, texts: Any, labels: Any = None) -> Assessment:
-    """Where rows have several labels, its scores are fastText's own, of the top label alone."""
-    examples = model._test_examples(texts, labels)
-    names, rows = model._labels.numbered(Shares.of(examples))
-    if (np.diff(rows.offsets) == 1).all():
-        return model._assess(examples)
-    return Assessment(
-        model.evaluate(examples), model.predict, examples.texts,
-        data=examples, names=names, truth=rows.matrix(len(names)).copy(), shares=model.predict_proba(examples.texts),
-    )  # fmt: skip
 
 
 def _label_sets(model: Any, run: Assessment) -> tuple[Any, Any] | None:

@@ -11,7 +11,7 @@ from textwren.errors import DataError
 from textwren.tasks.inputs import as_inputs, chunks, count, packed
 from textwren.tasks.model import Model
 from textwren.text.tokenizer import Tokenizer
-from textwren.threads import thread_count, thread_map
+from textwren.threads import thread_map
 from textwren.training.learner import Problem
 
 
@@ -33,8 +33,11 @@ class RowModel(Model):
         if width:
             return [function(inputs[start : start + 4096]) for start in range(0, count(inputs), 4096)]
         runs = chunks(inputs)
-        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
-        return list(thread_map(lambda run: function(packed(run)), runs, threads))
+        return list(thread_map(lambda run: function(packed(run)), runs, self._threads_for(runs)))
+
+    def _each(self, function: Callable[[Any], list[Any]], values: Any) -> list[Any]:
+        """`_map`, with an item for each input. A bare string is one input."""
+        return [item for part in self._map(function, [values] if isinstance(values, str) else values) for item in part]
 
 
 def joined_inputs(parts: list[Any]) -> Any:

@@ -12,7 +12,7 @@ from textwren.errors import OptionError
 from textwren.tasks.inputs import as_list
 from textwren.tasks.model import Model
 from textwren.tasks.word_finder import WordFinder, is_raw
-from textwren.threads import thread_count, thread_map
+from textwren.threads import thread_map
 from textwren.training.learner import Problem
 from textwren.training.splits import Fold, folds_of
 
@@ -25,7 +25,6 @@ def pieces(values: list[Any], bounds: np.ndarray) -> list[list[Any]]:
 
 class SentenceModel(Model):
     unit = "sentences"
-    takes_pairs_ = False
     freeze_vectors: bool | None
     _finder: WordFinder
 
@@ -44,8 +43,7 @@ class SentenceModel(Model):
             run = list(group)
             sizes = offsets_of(np.fromiter(map(operator.length_hint, run), np.int64, len(run)) + 1)
             runs += [run[start:stop] for start, stop in cuts(sizes, RUN_WORDS * (_WORD_LENGTH if raw else 1))]
-        threads = 1 if len(runs) == 1 or self._scorer.threaded else thread_count(self.threads)
-        return list(itertools.chain.from_iterable(thread_map(function, runs, threads)))
+        return list(itertools.chain.from_iterable(thread_map(function, runs, self._threads_for(runs))))
 
     def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:
         if self.freeze_vectors is not None and not settings["vectors"]:

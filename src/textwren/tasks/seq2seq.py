@@ -20,7 +20,7 @@ from textwren.tasks.assessment import Assessment
 from textwren.tasks.decoding import Decoding, Output
 from textwren.tasks.inputs import dev_pair
 from textwren.tasks.model import Model
-from textwren.tasks.parallel import as_parallel, as_sources
+from textwren.tasks.parallel import as_parallel, as_sources, read_parallel
 from textwren.tasks.registry import resolve
 from textwren.tasks.seq2seq_problem import MOST_CHARACTERS, linear_graphs, references, set_problem, without, written
 from textwren.text.subwords import marked
@@ -40,7 +40,7 @@ class Seq2Seq(Model, Seq2SeqOptions):
     """
 
     task, title, unit = "seq2seq", "sequence-to-sequence model", "pairs"
-    headline, takes_pairs_ = "chrf", False
+    headline = "chrf"
     writes_: str
     """"text" or "graphs"."""
     _scorer: Transducer
@@ -182,6 +182,10 @@ class Seq2Seq(Model, Seq2SeqOptions):
         vectors = self._images.encode(distinct, self.device, thread_count(self.threads), listener)
         known = dict(zip(distinct, vectors, strict=True))
         return [known.get(path, ()) for path in paths]
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        columns = self.columns_ if self._is_fitted() else training and training.columns
+        return read_parallel(*paths, remembered=columns, **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_parallel(texts, labels, listener)]

@@ -16,7 +16,7 @@ from textwren.options.declare import flag
 from textwren.options.training import NETWORKS
 from textwren.progress import Listener
 from textwren.tasks import course
-from textwren.tasks.examples import Examples, as_examples
+from textwren.tasks.examples import Examples, as_examples, read_examples
 from textwren.tasks.inputs import dev_pair
 from textwren.tasks.model import Model
 from textwren.tasks.registry import LEARNERS, resolve
@@ -33,7 +33,6 @@ class Supervised(RowModel):
     """A model that gives each text, or each row of a matrix, a label or a number."""
 
     _scorer: Scorer
-    takes_pairs_: bool
     _takes_texts = False
 
     @property
@@ -71,6 +70,14 @@ class Supervised(RowModel):
         from textwren.tasks.shrinking import shrunk
 
         return shrunk(self, max_size, listener or Listener())
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        is_fitted = self._is_fitted()
+        if is_fitted or training is not None:
+            options.pop("weight_column", None)
+            options |= {"remembered": self.columns_ if is_fitted else training.columns, "training": False}
+        pair = self.takes_pairs_ if is_fitted else bool(self.get_params()["pair"])
+        return read_examples(paths[0], numeric=self.task == "regressor", pair=pair, **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         parts = [as_examples(texts, labels, weights, listener)]
@@ -198,6 +205,7 @@ class Supervised(RowModel):
 
     @property
     def intercept_(self) -> np.ndarray:
+        """For `linear` on a numeric matrix: b in the score `Ax + b`."""
         return self._linear_part("bias")
 
     def _linear_part(self, name: str) -> np.ndarray:

@@ -110,7 +110,7 @@ class Tagger(SentenceModel, TaggerOptions):
         labels = Labels(scheme.labels, bool(self._settings.get("names_only")))
         places, true, missing, _ = annotation_of(data, labels, scheme.is_plain)
         parts, unseen, done, words = [], np.zeros(len(missing), np.bool_), 0, 0
-        items = [record.text if record.words is None else record.words for record in data.records]
+        items = [record.content for record in data.records]
         for split, spans in self._map(lambda run: [self._find(run, with_chances)], items):
             counts = np.diff(split.sentences.offsets[split.firsts])
             base, is_new = np.repeat(places[done : done + len(counts)], counts), self._finder.unseen(split.sentences)
@@ -167,6 +167,12 @@ class Tagger(SentenceModel, TaggerOptions):
         ]
         spelled = pieces(np.array(list(words), object)[numbers].tolist(), offsets)
         return pieces(list(zip(spelled, map(list, zip(*columns, strict=True)), strict=True)), firsts)
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        from textwren.tasks.tagged import read_tagged
+
+        layout = self.layout_ if self._is_fitted() else training and training.layout
+        return read_tagged(paths[0], remembered=layout, **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         from textwren.tasks.tagged import Tagged, as_tagged

@@ -15,7 +15,7 @@ from textwren.progress import Listener
 from textwren.tasks import course
 from textwren.tasks.assessment import Assessment
 from textwren.tasks.inputs import as_list, chunks, packed
-from textwren.tasks.lines import as_lines, as_strings
+from textwren.tasks.lines import as_lines, as_strings, read_lines
 from textwren.tasks.model import Model
 from textwren.tasks.registry import resolve
 from textwren.text.corpus import Limits, read_corpus
@@ -49,7 +49,6 @@ class WordVectors(Model, WordVectorOptions):
     """A word is looked up as it is spelled, then with case ignored, and then, with `subwords`, by its n-grams."""
 
     task, title, unit, headline = "vectors", "set of word vectors", "lines", "loss"
-    takes_pairs_ = False
     _scorer: WordTable
 
     def fit(self, lines: Any, y: Any = None, *, dev: Any = None, listener: Listener | None = None) -> Self:
@@ -159,6 +158,10 @@ class WordVectors(Model, WordVectorOptions):
                 listener.notice(f"{path} has the known words only: its format can't hold subwords.")
         else:
             super().save(path)
+
+    def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
+        """Once trained, it is given a file of questions, which `evaluate` reads."""
+        return paths[0] if self._is_fitted() else read_lines(*paths, **options)
 
     def _parts(self, texts: Any, labels: Any, weights: Any, dev: Any, listener: Listener) -> list[Any]:
         if dev is not None:

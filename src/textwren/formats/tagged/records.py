@@ -28,3 +28,8 @@ class Record:
     """Runs of words that are written as one, with how that is spelled: "du" for "de le"."""
     source: Any = None
     """What a writer needs to give the rest of the record back unchanged."""
+
+    @property
+    def content(self) -> Any:
+        """What a model is given: the words, or else the raw text."""
+        return self.text if self.words is None else self.words
