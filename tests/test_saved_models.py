@@ -8,7 +8,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import textwren
-from textwren.cli.arguments import TASKS
+from textwren.cli.tasks import TASKS
 
 SAVED = sorted(Path(__file__).with_name("models").glob("*.wren"))
 

@@ -10,8 +10,8 @@ from udtools import udeval
 
 import textwren
 from textwren import ConstituencyTree, DataError, DependencyTree, read_treebank, write_trees
+from textwren.training.parsing import Inventory
 from textwren.training.tree_scores import tree_scores
-from textwren.training.treebank import Inventory
 
 PENN = """\
 ( (S

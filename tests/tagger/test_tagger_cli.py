@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from textwren.cli.main import main
-from textwren.cli.tagging import highlighted
+from textwren.cli.predictors.tagger import highlighted
 
 
 @pytest.fixture

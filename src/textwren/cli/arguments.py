@@ -1,174 +1,39 @@
-"""The command line's grammar, made from the same dataclasses that Python callers use."""
+"""Each command's grammar. Most options come from the same dataclasses that Python callers use."""
 
 import argparse
-import dataclasses
-from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-from textwren.options.autoencoding import AutoencoderOptions
-from textwren.options.classifying import ClassifierOptions, RegressorOptions
-from textwren.options.declare import Option, declared, flag, like
+from textwren.cli.flags import add_options, number_list
+from textwren.cli.tasks import TASKS, Task
+from textwren.options.declare import declared
 from textwren.options.filtering import ClusterOptions, CutOffOptions, ShardReadOptions
-from textwren.options.generating import DecodingOptions, Seq2SeqOptions
 from textwren.options.language import (
     MEMORY_HELP,
     GenerateOptions,
-    LanguageModelOptions,
     PreparationOptions,
     RerankOptions,
 )
-from textwren.options.parsing import ParserOptions
 from textwren.options.predicting import PredictOptions
 from textwren.options.reading import (
+    AnyReadOptions,
+    InputReadOptions,
     LabelledReadOptions,
-    ParallelReadOptions,
     ReadOptions,
-    SourceReadOptions,
-    TaggedReadOptions,
-    TreebankReadOptions,
 )
+from textwren.options.seq2seq import DecodingOptions
 from textwren.options.serving import ServeOptions
-from textwren.options.tagging import TaggerOptions
 from textwren.options.training import RunOptions
-from textwren.options.vectors import VECTOR_FORMATS, WordVectorOptions
+from textwren.options.vectors import VECTOR_FORMATS
 from textwren.version import __version__
 
-
-class Task(NamedTuple):
-    options: type
-    reading: type
-    summary: str
-    data: str
-    example: str
-    grid: str
-    files: int | str = 1
-    """How many files of data it takes, as argparse counts."""
-    inputs: type | None = None
-    """The options of reading what is to be predicted, where they differ."""
-
-
-@dataclasses.dataclass(kw_only=True)
-class AnyReadOptions(TaggedReadOptions, LabelledReadOptions, ParallelReadOptions):
-    """For the commands that learn the task from the model."""
-
-    format: str | None = like(TaggedReadOptions, "format", None)
-    text_column: list[str] | None = like(ReadOptions, "text_column", None)
-
-
-@dataclasses.dataclass(kw_only=True)
-class InputReadOptions(TaggedReadOptions, SourceReadOptions):
-    """The same for what is to be predicted."""
-
-
 _PREPARATION = PreparationOptions, "for language models from other toolkits"
+_ENCODING: dict[str, Any] = {"default": "utf-8", "metavar": "NAME", "help": declared(ReadOptions)["encoding"].help}
 _DECODING = DecodingOptions, "for sequence-to-sequence models"
-_ROWS, _GRID = "a table, labelled lines or a folder for each label", "model=mlp,cnn --grid dropout=0.2,0.5"
-TASKS = {
-    "classifier": Task(
-        ClassifierOptions, LabelledReadOptions, "label texts", _ROWS, "tickets.csv -o tickets.wren", _GRID
-    ),
-    "regressor": Task(
-        RegressorOptions, LabelledReadOptions, "predict a number from a text", _ROWS,
-        "reviews.csv --label-column stars -o stars.wren", _GRID,
-    ),
-    "tagger": Task(
-        TaggerOptions, TaggedReadOptions, "tag words and find entities", "CoNLL, CoNLL-U, spans in JSON, or brat",
-        "train.conll --dev dev.conll -o entities.wren", "model=linear,cnn", "?",
-    ),
-    "parser": Task(
-        ParserOptions, TreebankReadOptions, "parse sentences", "CoNLL-U, or trees in brackets",
-        "train.conllu --dev dev.conllu -o trees.wren", "layers=2,3", "+", TaggedReadOptions,
-    ),
-    "seq2seq": Task(
-        Seq2SeqOptions, ParallelReadOptions, "translate, or write queries, graphs or captions",
-        "two files of aligned lines; or a table, PENMAN graphs or COCO captions",
-        "train.de train.en --dev dev.de dev.en -o de-en.wren", "dropout=0.2,0.4", "+", SourceReadOptions,
-    ),
-    "vectors": Task(
-        WordVectorOptions, ReadOptions, "give words vectors", "text files or tables", "corpus.txt -o words.wren",
-        "", "+",
-    ),
-    "lm": Task(
-        LanguageModelOptions, ReadOptions, "score and continue text", "text files or tables", "corpus.txt -o news.wren",
-        "order=3,4,5", "+",
-    ),
-    "autoencoder": Task(
-        AutoencoderOptions, ReadOptions, "encode texts and find odd ones", "texts, or a table of numbers",
-        "reviews.txt --hidden 128,64 -o codes.wren", "noise=0.2,0.5",
-    ),
-}  # fmt: skip
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"textwren: {message}. See `{self.prog} --help`.\n")
-
-
-def given(arguments: argparse.Namespace, options: type) -> dict[str, Any]:
-    """The options of one dataclass that the user gave."""
-    return {name: value for name in declared(options) if (value := getattr(arguments, name, None)) is not None}
-
-
-def _numbers(kind: type) -> Callable[[str], list[Any]]:
-    def numbers(text: str) -> list[Any]:
-        return [kind(part) for part in text.split(",")]
-
-    return numbers
-
-
-def _shown(value: Any) -> str:
-    return (
-        ",".join(map(str, value))
-        if isinstance(value, list)
-        else {True: "yes", False: "no"}[value]
-        if type(value) is bool
-        else str(value)
-    )
-
-
-def _help(spec: Option, default: Any) -> str:
-    defaults = {_shown(value) for value in (spec.models or {"": default}).values() if value is not None}
-    text, _, described = spec.help.partition(" (default: ")
-    text += f": {', '.join(spec.choices)}" if spec.choices else ""
-    if len(defaults) > 1 and spec.models:
-        defaults = {
-            ", ".join(f"{_shown(value)} for {model}" for model, value in spec.models.items() if value is not None)
-        }
-    default = described.removesuffix(")") or "".join(defaults)
-    return (f"{text} (default: {default})" if default else text).replace("%", "%%")
-
-
-def _add_options(parser: argparse.ArgumentParser, options: type, title: str, action: Any = None) -> None:
-    """Common options join the first group, and the rest are grouped by the models that use them."""
-    groups: dict[str, Any] = {}
-    known = declared(options)["model"].choices if "model" in declared(options) else ()
-
-    # Those for every model come first, and then the groups in the order of the models.
-    def place(field: Any) -> tuple[int, int]:
-        models = [known.index(model) for model in field.metadata["option"].models or () if model in known]
-        return (min(models), -len(models)) if models else (-1, 0)
-
-    for field in sorted(dataclasses.fields(options), key=place):
-        spec: Option = field.metadata["option"]
-        if spec.python_only:
-            continue
-        models = [model for model in spec.models or () if model in known]
-        name = f"for {', '.join(models)}" if models else title
-        if not spec.common and name not in groups:
-            groups[name] = parser.add_argument_group(name)
-        details: dict[str, Any] = {"action": "store_const", "const": True}
-        if spec.type is bool and any((spec.models or {}).values()):
-            details = {"action": argparse.BooleanOptionalAction}
-        elif spec.type is not bool:
-            metavar = spec.metavar or ("NAME" if spec.choices else "N" if spec.type is int else "X")
-            details = {"type": spec.type, "metavar": metavar}
-        if spec.many:
-            details |= {"action": "append"} if spec.type is str else {"type": _numbers(spec.type)}
-        if action:
-            details |= {"action": action, "nargs": 0 if spec.type is bool else None}
-        (parser if spec.common else groups[name]).add_argument(
-            flag(field.name), help=_help(spec, field.default), **details
-        )
 
 
 def _command(commands: Any, name: str, summary: str, usage: str, example: str) -> argparse.ArgumentParser:
@@ -182,16 +47,15 @@ def _command(commands: Any, name: str, summary: str, usage: str, example: str) -
 
 def _finish(parser: argparse.ArgumentParser, *groups: tuple[type, str]) -> None:
     for options, title in groups:
-        _add_options(parser, options, title)
+        add_options(parser, options, title)
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress; notices still appear")
 
 
-def _add_task(tasks: Any, task: str, tuning: bool) -> None:
-    options, reading, summary, data, example, grid, files, _ = TASKS[task]
-    example += f" --grid {grid}" if tuning else ""
-    parser = _command(tasks, task, f"{'tune a model' if tuning else 'learn'} to {summary}", "DATA -o MODEL", example)
-    listed: Any = {"action": "append"} if files == "?" else {}
-    parser.add_argument("data", metavar="DATA", nargs=files, help=f"{data}; - is standard input", **listed)
+def _add_task(tasks: Any, name: str, task: Task, tuning: bool) -> None:
+    summary = f"{'tune a model' if tuning else 'learn'} to {task.summary}"
+    parser = _command(tasks, name, summary, "DATA -o MODEL", task.example + f" --grid {task.grid}" * tuning)
+    listed: Any = {"action": "append"} if task.files == "?" else {}
+    parser.add_argument("data", metavar="DATA", nargs=task.files, help=f"{task.data}; - is standard input", **listed)
     parser.add_argument(
         "-o", "--output", metavar="MODEL", help="the model file to write (default: DATA's name with .wren)"
     )
@@ -202,83 +66,35 @@ def _add_task(tasks: Any, task: str, tuning: bool) -> None:
         )  # fmt: skip
         parser.add_argument("--folds", type=int, default=5, metavar="K", help="the number of folds (default: 5)")
         parser.set_defaults(suspects=None)
-        if reading is LabelledReadOptions:
+        if task.reading is LabelledReadOptions:
             parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
     else:
         parser.add_argument(
             "--dev",
             metavar="FILE",
-            nargs="+" if task == "seq2seq" else 1,
+            nargs=task.dev_files,
             help="data to score and tune on, in place of held-out rows",
         )
-    _finish(parser, (reading, "reading the data"), (options, "for every model"))
+    _finish(parser, (task.reading, "reading the data"), (task.options, "for every model"))
 
 
-def _add_language_commands(commands: Any) -> None:
+def _add_predict(commands: Any) -> None:
     parser = _command(
-        commands, "generate", "continue a text with a language model", "MODEL", 'news.wren --prompt "The bank"'
+        commands, "predict", "run a model on texts", "MODEL [INPUT]", "tickets.wren inbox.jsonl -o out.jsonl"
     )
-    parser.add_argument("model", metavar="MODEL", help="a language model")
-    parser.add_argument("--prompt", "--text", default="", metavar="TEXT", help="the start of the text")
-    _finish(parser, (GenerateOptions, ""), (RunOptions, ""), _PREPARATION)
-
-    parser = _command(
-        commands, "rerank", "order n-best lists with a language model", "MODEL LISTS", "news.wren nbest.txt --best"
-    )
-    parser.add_argument("model", metavar="MODEL", help="a language model")
-    parser.add_argument("lists", metavar="LISTS", help="Moses n-best lines, or a table with id, text and score")
-    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("input", metavar="INPUT", nargs="?", help="a table, or a text a line (default: standard input)")
+    parser.add_argument("more_inputs", nargs="*", default=[], help=argparse.SUPPRESS)  # a pattern, after the shell
+    parser.add_argument("--text", action="append", help="a text to predict, in place of a file; can be repeated")
     parser.add_argument(
-        "--best", action="store_true", help="write only each list's best hypothesis; to a .txt file, as plain lines"
-    )
-    parser.add_argument("--references", metavar="FILE", help="the right text for each list, to fit the weights on")
-    _finish(parser, (RerankOptions, ""), (RunOptions, ""), (ReadOptions, "reading the lists"), _PREPARATION)
-
-    encoding: dict[str, Any] = {"default": "utf-8", "metavar": "NAME", "help": declared(ReadOptions)["encoding"].help}
-    parser = _command(
-        commands,
-        "mix",
-        "mix language models into one",
-        "MODEL MODEL... -o MODEL",
-        "a.wren b.wren --dev dev.txt -o ab.wren",
-    )
-    parser.add_argument("models", metavar="MODEL", nargs="+", help="language models with the same tokenizer")
-    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the model file to write")
-    parser.add_argument("--dev", metavar="FILE", help="held-out text to fit the weights on")
-    parser.add_argument("--weights", type=_numbers(float), metavar="X,X", help="the weights, in place of --dev")
-    parser.add_argument("--encoding", **encoding)
-    _finish(parser, (RunOptions, ""), _PREPARATION)
-
-    parser = _command(
-        commands, "similar", "find a word's neighbours", "MODEL WORD...", "words.wren king --minus man --plus woman"
-    )
-    parser.add_argument("model", metavar="MODEL", help="word vectors, or a neural language model")
-    parser.add_argument("words", metavar="WORD", nargs="+", help="the words whose neighbours to find")
-    for name, verb in (("--plus", "add"), ("--minus", "take away")):
-        parser.add_argument(
-            name, action="append", default=[], metavar="WORD", help=f"a word to {verb}; can be repeated"
-        )
-    parser.add_argument("--top", type=int, default=10, metavar="K", help="how many neighbours (default: 10)")
-    parser.add_argument("--plot", metavar="FILE", help="also save a picture of them, as .png, .svg or .pdf")
-    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
-    parser.add_argument("--encoding", **encoding)
-    _finish(parser, (RunOptions, ""))
-
-    parser = _command(
-        commands, "convert", "write a model in another format, or a smaller one", "MODEL -o FILE",
-        "news.wren -o news.arpa\n  textwren convert tickets.wren -o small.wren --max-size 2MB --data test.csv",
+        "-o", "--output", metavar="FILE",
+        help="the file to write, in the format of its extension; or FOLDER/, for each file of a folder or pattern",
     )  # fmt: skip
-    parser.add_argument("model", metavar="MODEL", help="a classifier, a regressor, a language model or word vectors")
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", required=True, help="a name that ends in .wren, .arpa, .vec, .txt or .bin"
+    add_options(parser, ClusterOptions, "")
+    parser.add_argument("--codes", action="store_true", help="also give an autoencoder's code for each input")
+    _finish(
+        parser, (PredictOptions, ""), (RunOptions, ""), (InputReadOptions, "reading the input"), _DECODING, _PREPARATION
     )
-    parser.add_argument("--to", metavar="NAME", help=f"the format of word vectors: {', '.join(VECTOR_FORMATS)}")
-    parser.add_argument(
-        "--max-size", metavar="SIZE", help="prune and round a classifier or regressor to fit a size such as 2MB"
-    )
-    parser.add_argument("--data", metavar="FILE", help="test data on which to report the scores before and after")
-    parser.add_argument("--memory", metavar="SIZE", help=MEMORY_HELP)
-    _finish(parser, (RunOptions, ""), (LabelledReadOptions, "reading the data"), _PREPARATION)
 
 
 class _ForLatestModel(argparse.Action):
@@ -311,8 +127,111 @@ def _add_filter(commands: Any) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the counts and histograms as one JSON object")
     for options, title in ((CutOffOptions, "the cut-off"), _PREPARATION):
-        _add_options(parser, options, title, _ForLatestModel)
+        add_options(parser, options, title, _ForLatestModel)
     _finish(parser, (ClusterOptions, ""), (RunOptions, ""), (ShardReadOptions, "reading the corpus"))
+
+
+def _add_evaluate(commands: Any) -> None:
+    parser = _command(
+        commands, "evaluate", "score a model on test data, or compare several", "MODEL... DATA",
+        "tickets.wren test.csv --report report.html\n  textwren evaluate tickets.wren small.wren test.csv",
+    )  # fmt: skip
+    parser.add_argument("model", metavar="MODEL", help="a model file; any more are compared with the first")
+    parser.add_argument("data", metavar="DATA", nargs="+", help="data like that which the model learned from")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--report", metavar="FILE.html", help="also write a page with charts and the worst mistakes")
+    parser.add_argument(
+        "--among", type=int, metavar="N", help="score word vectors on their N commonest words (default: 300,000)"
+    )
+    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"), _DECODING, _PREPARATION)
+
+
+def _add_info(commands: Any) -> None:
+    parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, with the training history")
+    add_options(parser, *_PREPARATION)
+    parser.set_defaults(threads=None, device=None, quiet=False)
+
+
+def _add_serve(commands: Any) -> None:
+    parser = _command(commands, "serve", "run a model over HTTP, with a page to try it on", "MODEL", "tickets.wren")
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    _finish(parser, (ServeOptions, "limits on requests"), (RunOptions, ""), _DECODING, _PREPARATION)
+
+
+def _add_generate(commands: Any) -> None:
+    parser = _command(
+        commands, "generate", "continue a text with a language model", "MODEL", 'news.wren --prompt "The bank"'
+    )
+    parser.add_argument("model", metavar="MODEL", help="a language model")
+    parser.add_argument("--prompt", "--text", default="", metavar="TEXT", help="the start of the text")
+    _finish(parser, (GenerateOptions, ""), (RunOptions, ""), _PREPARATION)
+
+
+def _add_rerank(commands: Any) -> None:
+    parser = _command(
+        commands, "rerank", "order n-best lists with a language model", "MODEL LISTS", "news.wren nbest.txt --best"
+    )
+    parser.add_argument("model", metavar="MODEL", help="a language model")
+    parser.add_argument("lists", metavar="LISTS", help="Moses n-best lines, or a table with id, text and score")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument(
+        "--best", action="store_true", help="write only each list's best hypothesis; to a .txt file, as plain lines"
+    )
+    parser.add_argument("--references", metavar="FILE", help="the right text for each list, to fit the weights on")
+    _finish(parser, (RerankOptions, ""), (RunOptions, ""), (ReadOptions, "reading the lists"), _PREPARATION)
+
+
+def _add_mix(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "mix",
+        "mix language models into one",
+        "MODEL MODEL... -o MODEL",
+        "a.wren b.wren --dev dev.txt -o ab.wren",
+    )
+    parser.add_argument("models", metavar="MODEL", nargs="+", help="language models with the same tokenizer")
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the model file to write")
+    parser.add_argument("--dev", metavar="FILE", help="held-out text to fit the weights on")
+    parser.add_argument("--weights", type=number_list(float), metavar="X,X", help="the weights, in place of --dev")
+    parser.add_argument("--encoding", **_ENCODING)
+    _finish(parser, (RunOptions, ""), _PREPARATION)
+
+
+def _add_similar(commands: Any) -> None:
+    parser = _command(
+        commands, "similar", "find a word's neighbours", "MODEL WORD...", "words.wren king --minus man --plus woman"
+    )
+    parser.add_argument("model", metavar="MODEL", help="word vectors, or a neural language model")
+    parser.add_argument("words", metavar="WORD", nargs="+", help="the words whose neighbours to find")
+    for name, verb in (("--plus", "add"), ("--minus", "take away")):
+        parser.add_argument(
+            name, action="append", default=[], metavar="WORD", help=f"a word to {verb}; can be repeated"
+        )
+    parser.add_argument("--top", type=int, default=10, metavar="K", help="how many neighbours (default: 10)")
+    parser.add_argument("--plot", metavar="FILE", help="also save a picture of them, as .png, .svg or .pdf")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write, in the format of its extension")
+    parser.add_argument("--encoding", **_ENCODING)
+    _finish(parser, (RunOptions, ""))
+
+
+def _add_convert(commands: Any) -> None:
+    parser = _command(
+        commands, "convert", "write a model in another format, or a smaller one", "MODEL -o FILE",
+        "news.wren -o news.arpa\n  textwren convert tickets.wren -o small.wren --max-size 2MB --data test.csv",
+    )  # fmt: skip
+    parser.add_argument("model", metavar="MODEL", help="a classifier, a regressor, a language model or word vectors")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", required=True, help="a name that ends in .wren, .arpa, .vec, .txt or .bin"
+    )
+    parser.add_argument("--to", metavar="NAME", help=f"the format of word vectors: {', '.join(VECTOR_FORMATS)}")
+    parser.add_argument(
+        "--max-size", metavar="SIZE", help="prune and round a classifier or regressor to fit a size such as 2MB"
+    )
+    parser.add_argument("--data", metavar="FILE", help="test data on which to report the scores before and after")
+    parser.add_argument("--memory", metavar="SIZE", help=MEMORY_HELP)
+    _finish(parser, (RunOptions, ""), (LabelledReadOptions, "reading the data"), _PREPARATION)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -333,50 +252,13 @@ def build_parser() -> argparse.ArgumentParser:
         tasks = commands.add_parser(command, help=purpose).add_subparsers(
             dest="task", required=True, metavar="TASK", title="tasks"
         )
-        for task in TASKS:
-            if command == "train" or TASKS[task].grid:
-                _add_task(tasks, task, tuning=command == "tune")
+        for name, task in TASKS.items():
+            if command == "train" or task.grid:
+                _add_task(tasks, name, task, tuning=command == "tune")
 
-    parser = _command(
-        commands, "predict", "run a model on texts", "MODEL [INPUT]", "tickets.wren inbox.jsonl -o out.jsonl"
-    )
-    parser.add_argument("model", metavar="MODEL", help="a model file")
-    parser.add_argument("input", metavar="INPUT", nargs="?", help="a table, or a text a line (default: standard input)")
-    parser.add_argument("more_inputs", nargs="*", default=[], help=argparse.SUPPRESS)  # a pattern, after the shell
-    parser.add_argument("--text", action="append", help="a text to predict, in place of a file; can be repeated")
-    parser.add_argument(
-        "-o", "--output", metavar="FILE",
-        help="the file to write, in the format of its extension; or FOLDER/, for each file of a folder or pattern",
-    )  # fmt: skip
-    _add_options(parser, ClusterOptions, "")
-    parser.add_argument("--codes", action="store_true", help="also give an autoencoder's code for each input")
-    _finish(
-        parser, (PredictOptions, ""), (RunOptions, ""), (InputReadOptions, "reading the input"), _DECODING, _PREPARATION
-    )
-
-    _add_filter(commands)
-
-    parser = _command(
-        commands, "evaluate", "score a model on test data, or compare several", "MODEL... DATA",
-        "tickets.wren test.csv --report report.html\n  textwren evaluate tickets.wren small.wren test.csv",
-    )  # fmt: skip
-    parser.add_argument("model", metavar="MODEL", help="a model file; any more are compared with the first")
-    parser.add_argument("data", metavar="DATA", nargs="+", help="data like that which the model learned from")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--report", metavar="FILE.html", help="also write a page with charts and the worst mistakes")
-    parser.add_argument(
-        "--among", type=int, metavar="N", help="score word vectors on their N commonest words (default: 300,000)"
-    )
-    _finish(parser, (RunOptions, ""), (AnyReadOptions, "reading the data"), _DECODING, _PREPARATION)
-
-    parser = _command(commands, "info", "describe a model", "MODEL", "tickets.wren")
-    parser.add_argument("model", metavar="MODEL", help="a model file")
-    parser.add_argument("--json", action="store_true", help="print one JSON object, with the training history")
-    _add_options(parser, *_PREPARATION)
-    parser.set_defaults(threads=None, device=None, quiet=False)
-
-    parser = _command(commands, "serve", "run a model over HTTP, with a page to try it on", "MODEL", "tickets.wren")
-    parser.add_argument("model", metavar="MODEL", help="a model file")
-    _finish(parser, (ServeOptions, "limits on requests"), (RunOptions, ""), _DECODING, _PREPARATION)
-    _add_language_commands(commands)
+    for add in (
+        _add_predict, _add_filter, _add_evaluate, _add_info, _add_serve, _add_generate, _add_rerank, _add_mix,
+        _add_similar, _add_convert,
+    ):  # fmt: skip
+        add(commands)
     return root

@@ -4,8 +4,8 @@ import argparse
 import os
 from typing import Any
 
-from textwren.cli.arguments import AnyReadOptions, given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
 from textwren.cli.models import load_model
 from textwren.cli.reading import read_data
 from textwren.cli.tables import print_table, title
@@ -13,6 +13,7 @@ from textwren.errors import OptionError
 from textwren.formats.streams import check_output, extensions
 from textwren.formats.vector_writing import vector_format
 from textwren.options.declare import flag
+from textwren.options.reading import AnyReadOptions
 from textwren.tasks.loading import as_word_vectors
 
 

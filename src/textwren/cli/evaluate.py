@@ -4,11 +4,11 @@ import argparse
 import os
 from typing import Any
 
-from textwren.cli.arguments import TASKS
 from textwren.cli.console import Console
 from textwren.cli.models import load_model
 from textwren.cli.reading import read_data, reading_options
 from textwren.cli.tables import print_json, print_table
+from textwren.cli.tasks import TASKS
 from textwren.errors import OptionError
 from textwren.formats.model_file import is_model_file
 from textwren.formats.streams import display_name, extensions, is_special

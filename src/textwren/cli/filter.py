@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from textwren.cli.arguments import AnyReadOptions, given
 from textwren.cli.console import Console, printable
+from textwren.cli.flags import given
 from textwren.cli.tables import print_json
 from textwren.corpus.filtering import PER_MODEL, filter_corpus
 from textwren.corpus.predicting import predict_corpus
@@ -19,6 +19,7 @@ from textwren.formats.streams import extensions
 from textwren.options.declare import declared, flag
 from textwren.options.filtering import ShardReadOptions
 from textwren.options.predicting import PredictOptions
+from textwren.options.reading import AnyReadOptions
 
 _BAR = 40
 

@@ -3,8 +3,8 @@
 import argparse
 import sys
 
-from textwren.cli.arguments import given
 from textwren.cli.console import Console, printable
+from textwren.cli.flags import given
 from textwren.cli.models import load_language_model
 from textwren.options.language import GenerateOptions
 

@@ -3,12 +3,12 @@
 import argparse
 from typing import Any
 
-from textwren.cli.arguments import given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
 from textwren.errors import OptionError
 from textwren.options.declare import flag
-from textwren.options.generating import DecodingOptions
 from textwren.options.language import PreparationOptions
+from textwren.options.seq2seq import DecodingOptions
 from textwren.tasks.loading import load
 
 

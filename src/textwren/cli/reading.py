@@ -3,10 +3,12 @@
 import argparse
 from typing import Any
 
-from textwren.cli.arguments import TASKS, AnyReadOptions, given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
+from textwren.cli.tasks import TASKS
 from textwren.errors import OptionError
 from textwren.options.declare import declared, flag
+from textwren.options.reading import AnyReadOptions
 
 
 def reading_options(arguments: argparse.Namespace, model: Any) -> dict[str, Any]:

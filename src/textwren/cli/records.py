@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -27,8 +28,21 @@ def open_records(output: str | None) -> Any:
     return contextlib.nullcontext(_Screen()) if not output and sys.stdout.isatty() else open_output(output)
 
 
-def add_results(records: list[Record], results: list[Record], names: dict[str, str], console: Console) -> None:
-    """Add the results to the records. A field whose name an input has is renamed, from then on."""
+@contextlib.contextmanager
+def open_results(output: str | None, console: Console) -> Iterator[Callable[[list[Record], list[Record]], None]]:
+    """Gives a function that writes records with their results added."""
+    names: dict[str, str] = {}
+    with open_records(output) as writer:
+
+        def write(records: list[Record], results: list[Record]) -> None:
+            _add_results(records, results, names, console)
+            writer.write(records)
+
+        yield write
+
+
+def _add_results(records: list[Record], results: list[Record], names: dict[str, str], console: Console) -> None:
+    """A field whose name an input has is renamed, from then on."""
     taken = set().union(*records)
     for field in dict.fromkeys(chain.from_iterable(results)) if len(set(map(len, results))) > 1 else results[0]:
         before = names.get(field, field)

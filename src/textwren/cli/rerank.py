@@ -2,10 +2,10 @@
 
 import argparse
 
-from textwren.cli.arguments import given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
 from textwren.cli.models import load_language_model
-from textwren.cli.records import add_results, open_records
+from textwren.cli.records import open_results
 from textwren.errors import OptionError
 from textwren.formats.nbest import read_nbest
 from textwren.formats.streams import check_output, extensions, replacing
@@ -41,7 +41,6 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     if as_lines:
         with replacing(arguments.output) as file:
             file.writelines(" ".join(line.splitlines()).encode("utf-8", "replace") + b"\n" for line in winners)
-        return
-    add_results(records, results, {}, console)
-    with open_records(arguments.output) as writer:
-        writer.write(records)
+    else:
+        with open_results(arguments.output, console) as write:
+            write(records, results)

@@ -2,8 +2,8 @@
 
 import argparse
 
-from textwren.cli.arguments import given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
 from textwren.cli.models import load_model
 from textwren.options.declare import settle
 from textwren.options.serving import ServeOptions

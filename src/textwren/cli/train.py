@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from textwren.cli.arguments import given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
 from textwren.cli.reading import read_data
 from textwren.cli.tables import figures
 from textwren.errors import OptionError

@@ -4,8 +4,8 @@ import argparse
 import time
 from typing import Any
 
-from textwren.cli.arguments import given
 from textwren.cli.console import Console
+from textwren.cli.flags import given
 from textwren.cli.tables import print_table, shortened
 from textwren.cli.train import input_paths, output_path, save, training_data
 from textwren.errors import OptionError

@@ -21,8 +21,8 @@ from textwren.structure.nesting import candidates
 from textwren.structure.spanning_tree import best_heads
 from textwren.text.schemes import MISSING
 from textwren.training.learner import Problem
+from textwren.training.parsing import Inventory, Parsed, TreeFinder
 from textwren.training.tagging import Marked
-from textwren.training.treebank import Inventory, Parsed, TreeFinder
 from textwren.trees import ConstituencyTree, DependencyTree
 
 _ARC_SIZE, _SPAN_SIZE, _FARTHEST = 96, 128, 16

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from textwren.options.declare import declared, option
+from textwren.options.declare import declared, like, option
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "fasttext", "labelled-lines", "text")
 
@@ -63,3 +63,16 @@ class ParallelReadOptions(SourceReadOptions):
         "the column of sources, by name or number from 1; repeat it to join several", many=True, metavar="NAME"
     )
     target_column: str | None = option("the column of targets, by name or number from 1", metavar="NAME")
+
+
+@dataclass(kw_only=True)
+class AnyReadOptions(TaggedReadOptions, LabelledReadOptions, ParallelReadOptions):
+    """For the commands that learn the task from the model."""
+
+    format: str | None = like(TaggedReadOptions, "format", None)
+    text_column: list[str] | None = like(ReadOptions, "text_column", None)
+
+
+@dataclass(kw_only=True)
+class InputReadOptions(TaggedReadOptions, SourceReadOptions):
+    """The same for what is to be predicted."""

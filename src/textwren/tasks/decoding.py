@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from textwren.errors import OptionError
 from textwren.options.declare import flag, settle
-from textwren.options.generating import DecodingOptions
+from textwren.options.seq2seq import DecodingOptions
 from textwren.tasks.fusion import Fusion
 from textwren.text.word_list import END
 from textwren.training.bitext import Transducer

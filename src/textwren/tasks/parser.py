@@ -21,8 +21,8 @@ from textwren.tasks.treebank import Treebank, as_treebank, read_treebank
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.words import Sentences
 from textwren.training.learner import Learner, Problem
+from textwren.training.parsing import MOST_WORDS, Forest, Inventory, Parsed, TreeFinder
 from textwren.training.tree_scores import tree_scores
-from textwren.training.treebank import MOST_WORDS, Forest, Inventory, Parsed, TreeFinder
 from textwren.trees import ConstituencyTree, DependencyTree, unescaped
 
 _MOST_LABELS = 4096

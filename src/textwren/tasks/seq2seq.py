@@ -12,8 +12,8 @@ from textwren.formats.graphs import is_graph
 from textwren.formats.parallel import Parallel
 from textwren.formats.plurals import counted
 from textwren.options.declare import declared, flag, settle
-from textwren.options.generating import DEFAULT_IMAGE_ENCODER, DecodingOptions, Seq2SeqOptions
 from textwren.options.predicting import PredictOptions
+from textwren.options.seq2seq import DEFAULT_IMAGE_ENCODER, DecodingOptions, Seq2SeqOptions
 from textwren.progress import Listener
 from textwren.tasks import course
 from textwren.tasks.assessment import Assessment

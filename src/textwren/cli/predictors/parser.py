@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from textwren.cli.console import Console
-from textwren.cli.records import add_results, open_records
-from textwren.cli.tagging import open_sentences
+from textwren.cli.predictors.tagger import open_sentences
+from textwren.cli.records import open_results
 from textwren.errors import OptionError
 from textwren.formats.plurals import counted
 from textwren.formats.streams import extensions
@@ -17,7 +17,7 @@ from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.trees import open_tree_output, tree_kind
 from textwren.tasks import parser
 from textwren.tasks.treebank import flattened
-from textwren.training.treebank import MOST_WORDS
+from textwren.training.parsing import MOST_WORDS
 
 _MOST_DRAWN = 1000
 Write = Callable[[list[Record], list[Any]], object]
@@ -55,18 +55,11 @@ def _output(path: str | None, kind: str, console: Console) -> Iterator[Write]:
     elif not path and sys.stdout.isatty():
         yield _show
     else:
-        names: dict[str, str] = {}
-        with open_records(path) as writer:
-
-            def with_fields(records: list[Record], found: list[Any]) -> None:
-                add_results(fields := list(map(fields_of, records)), list(map(parser.fields_of, found)), names, console)
-                writer.write(fields)
-
-            yield with_fields
+        with open_results(path, console) as add_fields:
+            yield lambda records, found: add_fields(list(map(fields_of, records)), list(map(parser.fields_of, found)))
 
 
 def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], console: Console) -> Generator[int]:
-    """Yields the size of each batch when it is written."""
     model.results([], **options)  # which refuses the options of other tasks
     long: list[str] = []
     with open_sentences(arguments, model, console) as batches, _output(arguments.output, model.kind_, console) as write:

@@ -9,8 +9,10 @@ from typing import Any
 
 from textwren.cli.console import Console, printable
 from textwren.cli.reading import reading_options
-from textwren.cli.records import add_results, open_records
+from textwren.cli.records import open_results
 from textwren.errors import OptionError
+from textwren.formats.tagged.inputs import fields_of, open_untagged
+from textwren.formats.tagged.outputs import column_kind, open_columns_output
 from textwren.formats.tagged.records import Record
 from textwren.options.declare import checked
 from textwren.options.reading import TaggedReadOptions
@@ -45,44 +47,44 @@ def open_sentences(arguments: argparse.Namespace, model: Any, console: Console) 
     if arguments.text:
         yield iter([[Record("--text", text=text) for text in arguments.text]])
         return
-    from textwren.formats.tagged.inputs import open_untagged
-
     options = checked(TaggedReadOptions, reading_options(arguments, model))
     with open_untagged(arguments.input or "-", options, console, getattr(model, "layout_", None)) as batches:
         yield batches
 
 
-def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], console: Console) -> Generator[int]:
-    """Yields the size of each batch when it is written."""
-    from textwren.formats.tagged.inputs import fields_of
-    from textwren.formats.tagged.outputs import column_kind, open_columns_output
-
-    kind, is_plain, names = arguments.output and column_kind(arguments.output), model.kind_ == "tags", dict[str, str]()
-    if kind and any(value is not None for value in options.values()):
-        raise OptionError("Columns hold a tag for every word and nothing else. Write .jsonl, or leave the options out.")
-    output: Any = (
-        open_columns_output(arguments.output, kind, model.layout_, not is_plain)
-        if kind
-        else open_records(arguments.output)
-    )
-    with open_sentences(arguments, model, console) as batches, output as writer:
-        # Every line has a column for each layer, and the deepest entity may be the last.
-        is_whole = kind == "conll" and model.kind_ == "nested entities"
+def _write_columns(path: str, model: Any, kind: str, batches: Iterator[list[Record]]) -> Generator[int]:
+    # Every line has a column for each layer, and the deepest entity may be the last.
+    is_whole = kind == "conll" and model.kind_ == "nested entities"
+    with open_columns_output(path, kind, model.layout_, model.kind_ != "tags") as writer:
         for records in [list(chain.from_iterable(batches))] if is_whole else batches:
-            items = [record.content for record in records]
             if kind == "conllu":
                 raw = [record for record in records if record.words is None]
                 for record, found in zip(raw, model.multiwords([each.text for each in raw]), strict=True):
                     record.multiwords = found
-            if kind:
-                writer.write(records, model.tagged_sentences(items))
-            elif not arguments.output and sys.stdout.isatty():
-                from rich import get_console
-
-                for item, result in zip(items, model.results(items, **options), strict=True):
-                    get_console().print(highlighted(item, result["spans"], model.labels_, is_plain), soft_wrap=True)
-            else:
-                fields = list(map(fields_of, records))
-                add_results(fields, model.results(items, **options), names, console)
-                writer.write(fields)
+            writer.write(records, model.tagged_sentences([record.content for record in records]))
             yield len(records)
+
+
+def _show(items: list[Any], results: list[dict[str, Any]], model: Any) -> None:
+    from rich import get_console
+
+    for item, result in zip(items, results, strict=True):
+        get_console().print(highlighted(item, result["spans"], model.labels_, model.kind_ == "tags"), soft_wrap=True)
+
+
+def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], console: Console) -> Generator[int]:
+    kind = arguments.output and column_kind(arguments.output)
+    if kind and any(value is not None for value in options.values()):
+        raise OptionError("Columns hold a tag for every word and nothing else. Write .jsonl, or leave the options out.")
+    with open_sentences(arguments, model, console) as batches:
+        if kind:
+            yield from _write_columns(arguments.output, model, kind, batches)
+            return
+        with open_results(arguments.output, console) as write:
+            for records in batches:
+                results = model.results(items := [record.content for record in records], **options)
+                if not arguments.output and sys.stdout.isatty():
+                    _show(items, results, model)
+                else:
+                    write(list(map(fields_of, records)), results)
+                yield len(records)

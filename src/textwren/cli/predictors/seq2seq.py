@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from textwren.cli.console import Console
 from textwren.cli.reading import reading_options
-from textwren.cli.records import Record, add_results, open_records
+from textwren.cli.records import Record, open_results
 from textwren.errors import DataError, OptionError
 from textwren.formats.captions import looks_like_coco, read_coco
 from textwren.formats.corpus import is_plain
@@ -21,6 +21,7 @@ from textwren.options.declare import checked
 from textwren.options.reading import SourceReadOptions
 from textwren.tasks.parallel import picture_paths
 from textwren.tasks.seq2seq import overlong_notice, truncation_notice
+from textwren.text.linear_graphs import restored
 
 
 class _Batch(NamedTuple):
@@ -53,10 +54,7 @@ def _sentences(batches: Iterable[_Batch], name: str) -> Iterator[_Batch]:
 
 
 def _batches(arguments: argparse.Namespace, model: Any, console: Console) -> Iterator[_Batch]:
-    options, path = (
-        checked(SourceReadOptions, reading_options(arguments, model)),
-        arguments.input or "-",
-    )
+    options, path = checked(SourceReadOptions, reading_options(arguments, model)), arguments.input or "-"
     if model.reads_ == "vectors":
         raise OptionError("This model reads matrices of vectors, which only Python can give it.")
     if options.images and model.reads_ != "images":
@@ -89,14 +87,8 @@ def _output(
     """A name that asks for no table gets a line for each output, or PENMAN."""
     path = arguments.output
     if path in (None, "-") or is_special(path) or extensions(path)[0] in EXTENSIONS:
-        names: dict[str, str] = {}
-        with open_records(path) as writer:
-
-            def with_fields(batch: _Batch, results: list[Record]) -> None:
-                add_results(batch.records, results, names, console)
-                writer.write(batch.records)
-
-            yield with_fields
+        with open_results(path, console) as write:
+            yield lambda batch, results: write(batch.records, results)
         return
     if arguments.top:
         raise OptionError("A plain file holds one output for each source. Write .jsonl, or leave --top out.")
@@ -104,7 +96,7 @@ def _output(
     def entry(source: str, record: Record, result: Record) -> str:
         if model.writes_ == "graphs":
             comments = record.get("comments") if isinstance(record.get("comments"), list) else []
-            return graph_block(comments or [], source, result["output"] or model._finish(""))
+            return graph_block(comments or [], source, result["output"] or restored(""))
         return (result["output"] or "") + "\n"
 
     with writing(path) as stream:
@@ -114,7 +106,6 @@ def _output(
 
 
 def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], console: Console) -> Generator[int]:
-    """Yields the size of each batch when it is written."""
     marked: dict[str, list[str]] = {"truncated": [], "too_long": []}
     done = 0
     with _output(arguments, model, console) as write:

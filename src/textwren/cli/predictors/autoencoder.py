@@ -1,21 +1,22 @@
-"""`textwren predict` for an autoencoder of numbers."""
+"""`textwren predict` for an autoencoder, whose inputs may be rows of numbers."""
 
 import argparse
 from collections.abc import Generator
 from typing import Any
 
 from textwren.cli.console import Console
+from textwren.cli.predictors import rows
 from textwren.cli.reading import reading_options
-from textwren.cli.records import add_results, open_records
+from textwren.cli.records import open_results
 from textwren.tasks.unlabelled import open_unlabelled
 
 
 def predict(arguments: argparse.Namespace, model: Any, options: dict[str, Any], console: Console) -> Generator[int]:
-    """Yields the size of each batch when it is written."""
-    names: dict[str, str] = {}
+    if model.words_ is not None or arguments.text:
+        yield from rows.predict(arguments, model, options, console)
+        return
     table = open_unlabelled(arguments.input or "-", console, reading_options(arguments, model), model.columns_, True)
-    with open_records(arguments.output) as writer, table as (_, _, batches):
+    with open_results(arguments.output, console) as write, table as (_, _, batches):
         for matrix, records in batches:
-            add_results(records, model.results(matrix, **options), names, console)
-            writer.write(records)
+            write(records, model.results(matrix, **options))
             yield len(records)
