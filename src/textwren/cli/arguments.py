@@ -75,7 +75,8 @@ def _add_task(tasks: Any, name: str, task: Task, tuning: bool) -> None:
             nargs=task.dev_files,
             help="data to score and tune on, in place of held-out rows",
         )
-    _finish(parser, (task.reading, "reading the data"), (task.options, "for every model"))
+    title = "for every model" if len(declared(task.options)["model"].choices) > 1 else "the model and its training"
+    _finish(parser, (task.reading, "reading the data"), (task.options, title))
 
 
 def _add_predict(commands: Any) -> None:

@@ -13,7 +13,7 @@ from textwren.errors import OptionError
 from textwren.formats.model_file import is_model_file
 from textwren.formats.streams import display_name, extensions, is_special
 from textwren.options.declare import flag
-from textwren.report.wording import cautions, comparison_table, title
+from textwren.report.wording import cautions, comparison_notes, comparison_table, title
 
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
@@ -32,8 +32,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     else:
         result = model.evaluate(read_data(paths, model, arguments, console), **options)
     console.clear()
-    notes = [f"{each['model']}: {note}" for each in result.get("models", ()) for note in cautions(each["scores"])]
-    for note in notes + result["notes"] if more else cautions(result):
+    for note in comparison_notes(result) if more else cautions(result):
         console.notice(note)
     if arguments.json:
         print_json(result)

@@ -43,17 +43,21 @@ def add_options(parser: argparse.ArgumentParser, options: type, title: str, acti
     groups: dict[str, Any] = {}
     known = declared(options)["model"].choices if "model" in declared(options) else ()
 
+    def users(spec: Option) -> list[str]:
+        """The models that use an option, unless all do."""
+        models = [model for model in spec.models or () if model in known]
+        return models if len(models) < len(known) else []
+
     # Those for every model come first, and then the groups in the order of the models.
     def place(field: Any) -> tuple[int, int]:
-        models = [known.index(model) for model in field.metadata["option"].models or () if model in known]
+        models = list(map(known.index, users(field.metadata["option"])))
         return (min(models), -len(models)) if models else (-1, 0)
 
     for field in sorted(dataclasses.fields(options), key=place):
         spec: Option = field.metadata["option"]
         if spec.python_only:
             continue
-        models = [model for model in spec.models or () if model in known]
-        name = f"for {', '.join(models)}" if models else title
+        name = f"for {', '.join(users(spec))}" if users(spec) else title
         if not spec.common and name not in groups:
             groups[name] = parser.add_argument_group(name)
         details: dict[str, Any] = {"action": "store_const", "const": True}

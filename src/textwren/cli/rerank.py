@@ -44,3 +44,5 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     else:
         with open_results(arguments.output, console) as write:
             write(records, results)
+    if arguments.output:
+        console.report(f"Wrote {arguments.output}.")

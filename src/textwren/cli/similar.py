@@ -10,8 +10,8 @@ from textwren.tasks.loading import as_word_vectors
 
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
-    for path in (arguments.output, arguments.plot):
-        check_output(path, [arguments.model])
+    check_output(arguments.output, [arguments.model])
+    check_output(arguments.plot, [arguments.model], "--plot")
     vectors = as_word_vectors(load_model(arguments.model, arguments, console, encoding=arguments.encoding))
     options = {"plus": arguments.plus, "minus": arguments.minus, "top": arguments.top}
     found = vectors.similar(arguments.words, **options)
@@ -23,3 +23,5 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     with open_records(arguments.output) as writer:
         for query, nearest in zip(arguments.words, found, strict=True):
             writer.write([{"query": query, "word": word, "similarity": round(cosine, 4)} for word, cosine in nearest])
+    if arguments.output:
+        console.report(f"Wrote {arguments.output}.")

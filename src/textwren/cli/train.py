@@ -15,6 +15,8 @@ from textwren.formats.plurals import several
 from textwren.formats.streams import check_output, extensions, is_special
 from textwren.options.declare import declared, settle
 from textwren.options.language import COUNTS
+from textwren.report.wording import file_size
+from textwren.tasks.loading import load
 from textwren.tasks.registry import TASKS, resolve
 
 
@@ -41,6 +43,16 @@ def input_paths(arguments: argparse.Namespace) -> list[str | None]:
     return paths
 
 
+def new_model(arguments: argparse.Namespace) -> Any:
+    """With --init and no --model, it is of the earlier model's kind."""
+    task = resolve(TASKS[arguments.task])
+    options = given(arguments, task)
+    if "init" in options and "model" not in options:
+        kind = load(options["init"]).info()["model"]
+        options |= {"model": kind} if kind in (declared(task)["init"].models or ()) else {}
+    return task(**options)
+
+
 def training_data(arguments: argparse.Namespace, model: Any, console: Console) -> Any:
     paths = list(filter(None, arguments.data))
     if not paths and (model.model != "gazetteer" or not model.gazetteer):
@@ -55,9 +67,7 @@ def save(model: Any, output: str, started: float, console: Console) -> None:
     console.clear()
     if held := model.held_out_:
         print(f"Held-out score ({held['method']}, {several(held['rows'], model.unit)}): {figures(held)}")
-    size = os.path.getsize(output)
-    shown = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
-    saved = f"Saved {output} ({shown}) after {time.monotonic() - started:.1f} s."
+    saved = f"Saved {output} ({file_size(os.path.getsize(output))}) after {time.monotonic() - started:.1f} s."
     if model.interrupted_:
         console.notice(f"{saved} To finish training, run the same command again.")
         raise KeyboardInterrupt
@@ -66,19 +76,18 @@ def save(model: Any, output: str, started: float, console: Console) -> None:
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
     started, output = time.monotonic(), output_path(arguments)
-    task = resolve(TASKS[arguments.task])
-    model = task(**given(arguments, task))
+    model = new_model(arguments)
     if (
         model.checkpoint is None
-        and model.model in (declared(task)["checkpoint"].models or ())
+        and model.model in (declared(model)["checkpoint"].models or ())
         and not is_special(output)
     ):
         model.checkpoint = output + ".checkpoint"
     settle(model)
     if extensions(output)[0] == ".arpa" and model.model not in COUNTS:
         raise OptionError("ARPA holds only language models made of counts. End the output's name in .wren.")
-    for path in (output, model.checkpoint):
-        check_output(path, input_paths(arguments))
+    check_output(output, input_paths(arguments))
+    check_output(model.checkpoint, input_paths(arguments), "--checkpoint" if arguments.checkpoint else "-o")
     console.announce_compiling()
 
     examples = training_data(arguments, model, console)

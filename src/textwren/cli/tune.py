@@ -5,14 +5,12 @@ import time
 from typing import Any
 
 from textwren.cli.console import Console
-from textwren.cli.flags import given
 from textwren.cli.tables import print_table, shortened
-from textwren.cli.train import input_paths, output_path, save, training_data
+from textwren.cli.train import input_paths, new_model, output_path, save, training_data
 from textwren.errors import OptionError
 from textwren.formats.outputs import open_output, output_format
 from textwren.formats.streams import check_output
 from textwren.options.declare import Option, declared
-from textwren.tasks.registry import TASKS, resolve
 from textwren.tasks.tuning import tune
 
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
@@ -38,12 +36,12 @@ def _grid(entries: list[str], specs: dict[str, Option]) -> dict[str, list[Any]]:
 
 def run(arguments: argparse.Namespace, console: Console) -> None:
     started, output = time.monotonic(), output_path(arguments)
-    task = resolve(TASKS[arguments.task])
-    model, grid = task(**given(arguments, task)), _grid(arguments.grid, declared(task))
+    model = new_model(arguments)
+    grid = _grid(arguments.grid, declared(model))
     check_output(output, input_paths(arguments))
     if arguments.suspects:
         output_format(arguments.suspects)
-        check_output(arguments.suspects, [*input_paths(arguments), output])
+        check_output(arguments.suspects, [*input_paths(arguments), output], "--suspects")
     console.announce_compiling()
     result = tune(model, training_data(arguments, model, console), grid=grid, folds=arguments.folds, listener=console)
     console.clear()
@@ -59,3 +57,4 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     if arguments.suspects:
         with open_output(arguments.suspects) as writer:
             writer.write(result.suspects)
+        console.report(f"Wrote {arguments.suspects}.")

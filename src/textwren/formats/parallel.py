@@ -18,7 +18,7 @@ from textwren.formats.names import KNOWN_NAMES, SOURCE_NAMES, TARGET_NAMES
 from textwren.formats.plurals import several
 from textwren.formats.streams import StrPath, display_name, extensions
 from textwren.formats.table import Block, Columns, Request, Table, fold
-from textwren.options.reading import LabelledReadOptions, ParallelReadOptions, ReadOptions
+from textwren.options.reading import LabelledReadOptions, ParallelReadOptions, ReadOptions, SourceReadOptions
 from textwren.progress import Listener
 
 PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif")
@@ -192,9 +192,10 @@ def _source_columns(table: Table, request: Request) -> Columns:
 
 @contextmanager
 def open_sources(
-    path: StrPath, options: ReadOptions, listener: Listener, remembered: Columns | None
+    path: StrPath, options: SourceReadOptions, listener: Listener, remembered: Columns | None
 ) -> Iterator[InputReader]:
     """Sources to predict. Only a model that learned from a table takes a text file with tabs for one."""
+    options = replace(options, text_column=options.source_column or options.text_column)
     request = _request(display_name(path), options, listener, remembered, labelled=False)
     request.prose = is_plain(path, options)
     with open_data(path, request) as data:

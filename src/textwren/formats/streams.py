@@ -180,16 +180,16 @@ def is_special(path: StrPath) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def check_output(path: StrPath | None, inputs: Iterable[StrPath | None] = ()) -> None:
+def check_output(path: StrPath | None, inputs: Iterable[StrPath | None] = (), option: str = "-o") -> None:
     """Refuse, before any work is done, an output that would destroy an input or can't be written."""
     if path is None or path == "-" or is_special(path):
         return
     name, target = os.fspath(path), os.path.realpath(path)
     folder = os.path.dirname(target)
     if os.path.isdir(target) or name.endswith(("/", os.sep)):
-        raise OptionError(f"The output {name} is a folder. Give -o the name of a file.")
+        raise OptionError(f"The output {name} is a folder. Give {option} the name of a file.")
     if not os.path.isdir(folder):
-        raise OptionError(f"{name} can't be written: the folder {folder} doesn't exist. Make it, or change -o.")
+        raise OptionError(f"{name} can't be written: the folder {folder} doesn't exist. Make it, or change {option}.")
     for source in inputs:
         # A missing input is the reader's to report, and standard input may have no descriptor.
         try:
@@ -199,9 +199,11 @@ def check_output(path: StrPath | None, inputs: Iterable[StrPath | None] = ()) ->
         except OSError:
             continue
         if same or (source and os.path.isdir(source) and Path(target).is_relative_to(os.path.realpath(source))):
-            raise OptionError(f"The output {name} is also an input, and would be overwritten. Give -o another name.")
+            raise OptionError(
+                f"The output {name} is also an input, and would be overwritten. Give {option} another name."
+            )
     if not os.access(folder, os.W_OK | os.X_OK) or (os.path.exists(target) and not os.access(target, os.W_OK)):
-        raise OptionError(f"{name} can't be written: it or its folder is read-only for you. Change -o.")
+        raise OptionError(f"{name} can't be written: it or its folder is read-only for you. Change {option}.")
 
 
 @contextmanager

@@ -34,9 +34,9 @@ def option(help: str, type: type = str, default: Any = None, **details: Any) -> 
     return dataclasses.field(default=default, metadata={"option": Option(help, type, **details)})
 
 
-def like(options: Any, name: str, models: Mapping[str, Any] | None) -> Any:
+def like(options: Any, name: str, models: Mapping[str, Any] | None, **changes: Any) -> Any:
     """Declare another task's option again, for other models."""
-    spec = dataclasses.replace(declared(options)[name], models=models)
+    spec = dataclasses.replace(declared(options)[name], models=models, **changes)
     return dataclasses.field(default=None, metadata={"option": spec})
 
 

@@ -53,15 +53,15 @@ class TreebankReadOptions:
 
 @dataclass(kw_only=True)
 class SourceReadOptions(ReadOptions):
+    source_column: list[str] | None = option(
+        "the column of sources, by name or number from 1; repeat it to join several", many=True, metavar="NAME"
+    )
     images: str | None = option("the folder of the images that a file names (default: that file's)", metavar="FOLDER")
 
 
 @dataclass(kw_only=True)
 class ParallelReadOptions(SourceReadOptions):
     text_column: list[str] | None = option("the same as --source-column", many=True, metavar="NAME")
-    source_column: list[str] | None = option(
-        "the column of sources, by name or number from 1; repeat it to join several", many=True, metavar="NAME"
-    )
     target_column: str | None = option("the column of targets, by name or number from 1", metavar="NAME")
 
 

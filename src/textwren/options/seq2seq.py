@@ -1,7 +1,7 @@
 """The options of sequence-to-sequence models."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from textwren.options.declare import like, option
 from textwren.options.language import LanguageModelOptions
@@ -12,7 +12,7 @@ DEFAULT_IMAGE_ENCODER = "facebook/dinov2-small"
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Seq2SeqOptions(NetworkOptions):
-    model: str = option("the kind of model", default="lstm", choices=("lstm",), common=True)
+    model: str = option("the kind of model", default="lstm", choices=("lstm",))
     epochs: int | None = like(LanguageModelOptions, "epochs", {"lstm": None})
     patience: int | None = option(
         "stop after this many epochs with no better held-out score (default: 3 to 12, by the data's size)",
@@ -20,7 +20,14 @@ class Seq2SeqOptions(NetworkOptions):
     )  # fmt: skip
     learning_rate: float | None = like(LanguageModelOptions, "learning_rate", {"lstm": None})
     weight_decay: float | None = like(NetworkOptions, "weight_decay", {"lstm": 0.1})
-    dropout: float | None = like(LanguageModelOptions, "dropout", {"lstm": None})
+    dropout: float | None = like(
+        LanguageModelOptions, "dropout", {"lstm": None},
+        help="the share of inputs and hidden units dropped in training (default: 0.1 to 0.3, by the data's size)",
+    )  # fmt: skip
+    batch_size: int | None = like(
+        NetworkOptions, "batch_size", {"lstm": None},
+        help="the number of pairs of average length in each step (default: by the data's size)",
+    )  # fmt: skip
     dimensions: int | None = option(
         "the size of every vector, an even number (default: 128 or 256, by the data's size)",
         int, minimum=2, maximum=4096, models={"lstm": None},
@@ -40,6 +47,9 @@ class Seq2SeqOptions(NetworkOptions):
         f"for captions, a Hugging Face model's name or folder (default: {DEFAULT_IMAGE_ENCODER})",
         path=True, metavar="SOURCE", models={"lstm": None},
     )  # fmt: skip
+    # No options here: the network learns its own subwords, and its units are fixed.
+    vectors: ClassVar[None] = None  # type: ignore[misc]
+    activation: ClassVar[None] = None  # type: ignore[misc]
 
 
 @dataclass(kw_only=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from textwren.report.charts import interval_chart
 from textwren.report.markup import card, figure, quiet, table, text
-from textwren.report.wording import cautions, comparison_table, title
+from textwren.report.wording import comparison_notes, comparison_table, title
 
 _MOST_LABELS = 15
 _COLOURS = {"better": "for", "worse": "against"}
@@ -22,7 +22,6 @@ def comparison_card(comparison: dict[str, Any]) -> str:
         verdict = verdict or ("baseline" if each is models[0] else "not comparable")
         shown = f'<span class="{colour}">{verdict}</span>'
         cells.append([text(name), f"<b>{score}</b>", difference, interval, chart, shown, *costs])
-    notes = comparison["notes"] + [f"{each['model']}: {note}" for each in models for note in cautions(each["scores"])]
     method = (
         f"Differences are from the first model, and {'higher' if comparison['higher_is_better'] else 'lower'} is "
         f"better. Intervals are from {comparison['resamples']:,} paired resamples of the {comparison['compared']:,} "
@@ -31,7 +30,7 @@ def comparison_card(comparison: dict[str, Any]) -> str:
     return card(
         "Comparison",
         table([*header[:4], "", *header[4:]], cells, "models"),
-        *(f'<p class="note">{text(note, 800)}</p>' for note in notes),
+        *(f'<p class="note">{text(note, 800)}</p>' for note in comparison_notes(comparison)),
         quiet(method * bool(reach), "Speed is that of a warm model, on the machine that wrote this page."),
     )
 

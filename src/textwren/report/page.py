@@ -37,10 +37,7 @@ def check_report(path: StrPath, inputs: Iterable[Any], option: str) -> None:
     """Refuse a bad path before any work. The extension keeps a slip from replacing a model or data."""
     if extensions(path)[0] not in (".html", ".htm"):
         raise OptionError(f"A report is a web page, and {os.fspath(path)!r} isn't named like one. End it in .html.")
-    try:
-        check_output(path, inputs)
-    except OptionError as error:
-        raise OptionError(option.join(str(error).rsplit("-o", 1))) from None
+    check_output(path, inputs, option)
 
 
 def report_on(

@@ -52,4 +52,13 @@ def cautions(scores: dict[str, Any]) -> list[str]:
         found.append(f"The model never learned {len(unseen):,} of these labels ({shown}). They count as errors.")
     if scores.get("perplexity") == float("inf"):
         found.append("The model gives some of these words no chance, so the perplexity is infinite. Try kneser-ney.")
+    # Only taggers and parsers count words. Their predictions fill the same columns as the right answers do.
+    if "words" in scores and scores.get("las", scores.get("f1", scores.get("accuracy"))) == 1:
+        found.append("The score is perfect. Check that this is neither the training data nor the model's own output.")
     return found
+
+
+def comparison_notes(comparison: dict[str, Any]) -> list[str]:
+    """Its own notes, and each model's cautions."""
+    models = comparison["models"]
+    return comparison["notes"] + [f"{each['model']}: {note}" for each in models for note in cautions(each["scores"])]

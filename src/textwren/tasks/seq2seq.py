@@ -203,7 +203,7 @@ class Seq2Seq(Model, Seq2SeqOptions):
         kinds = {_kind(source) for part in parts for source in part.sources}
         if len(kinds) > 1:
             raise DataError(f"The sources must all be of one kind, and there are {' and '.join(sorted(kinds))}.")
-        unused = ["vectors", "activation", *["image_encoder"] * (kinds != {"images"}), *["copy"] * (kinds != {"text"})]
+        unused = ["image_encoder"] * (kinds != {"images"}) + ["copy"] * (kinds != {"text"})
         if given := [name for name in unused if getattr(self, name) is not None]:
             raise OptionError(f"A {self.title} that reads {min(kinds)} doesn't use {flag(given[0])}. Leave it out.")
         if (settings["dimensions"] or 0) % 2:

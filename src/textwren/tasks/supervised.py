@@ -88,6 +88,8 @@ class Supervised(RowModel):
     def _learner(self, parts: list[Any], settings: dict[str, Any], listener: Listener) -> Learner:
         inputs, size = joined_inputs(parts), len(parts[0])
         self._check_against(parts, settings)
+        if settings["model"] == "mlp" and self.get_params()["dropout"] and settings["hidden"] == [0]:
+            listener.notice("With --hidden 0 there are no hidden units for --dropout to drop. See --input-dropout.")
         weights = np.concatenate(list(map(_relative_weights, parts)))
         if not weights[:size].any():
             raise DataError("Every row has the weight 0, so there is nothing to learn from.")
