@@ -29,6 +29,22 @@ def run(capfd):
     return run
 
 
+def test_init_alone_goes_on_with_the_same_kind_of_model(run):
+    run("train classifier data.csv --model bag -o bag.wren")
+    run("train classifier data.csv --init bag.wren -o more.wren")
+    assert json.loads(run("info more.wren --json"))["model"] == "bag"
+
+
+def test_help_groups_only_the_options_that_some_models_lack(capfd):
+    shown = {}
+    for task in ("seq2seq", "parser"):
+        with pytest.raises(SystemExit):
+            main(["train", task, "--help"])
+        shown[task] = capfd.readouterr().out
+    assert not any(part in shown["seq2seq"] for part in ("for lstm:", "--vectors", "--activation"))
+    assert "for lstm:" in shown["parser"] and "for lstm, cnn:" not in shown["parser"]
+
+
 def test_train_evaluate_predict_and_info(run):
     assert "cross-validation, 30 rows" in run("train classifier data.csv")
     assert json.loads(run("evaluate data.wren data.csv --json"))["accuracy"] == 1
@@ -83,6 +99,9 @@ def test_an_argument_that_is_not_utf8_gets_a_result(run):
         ("train regressor data.csv -o m.wren", "number"),
         ("train classifier data.csv --dimensions 8", "--dimensions"),
         ("train classifier data.csv --model bag --init m.wren", "--init"),
+        ("train classifier data.csv --model bag --checkpoint data.csv", "Give --checkpoint another name"),
+        ("tune classifier data.csv --suspects data.csv", "Give --suspects another name"),
+        ("similar m.wren card --plot m.wren", "Give --plot another name"),
         ("predict m.wren --text a --top 0", "--top"),
         ("predict m.wren --text a --encoding latin-1", "--encoding says how to read a file"),
         ("info data.csv", "isn't a textwren model"),

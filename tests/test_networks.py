@@ -18,6 +18,12 @@ CPU = torch.device("cpu")
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
 
+def test_dropout_with_no_hidden_layer_gets_a_notice(caplog):
+    for hidden in (4, 0):
+        Classifier(model="mlp", hidden=hidden, dropout=0.2, epochs=1, threads=1).fit(*XOR, dev=XOR)
+        assert ("no hidden units for --dropout" in caplog.text) == (hidden == 0)
+
+
 @pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
 def test_the_mlp_learns_xor(activation):
     options = {"hidden": [16], "dropout": 0, "learning_rate": 0.05, "epochs": 200, "threads": 1}

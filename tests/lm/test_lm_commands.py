@@ -101,6 +101,7 @@ def test_mix_and_convert(run):
         ("predict a.wren --text a --min-probability 0.5", "--min-probability"),
         ("generate a.wren --beam 2 --seed 1", "--seed"),
         ("rerank a.wren corpus.txt", "line 1"),
+        ("rerank a.wren lists.txt --header maybe", "--header can't be 'maybe'"),
         ("rerank a.wren lists.txt --references dev.txt", "3 references"),
         ("mix a.wren b.arpa -o x.wren", "--dev"),
         ("mix a.wren b.arpa --dev dev.txt -o a.wren", "a.wren"),
@@ -122,7 +123,7 @@ def test_a_classifier_cant_generate(capfd, toy):
 
 
 def test_rerank_writes_the_winners_as_plain_lines(run):
-    run("rerank a.wren lists.txt --best -o best.txt")
+    assert "Wrote best.txt." in run("rerank a.wren lists.txt --best -o best.txt").err
     assert Path("best.txt").read_text() == "the dog is eating\n"
 
 

@@ -158,6 +158,9 @@ def test_the_commands(translator, pairs, tmp_path, monkeypatch, capfd):
     assert main(["predict", "a.wren", "--text", sources[0], "--top", "2", "--max-length", "3"]) == 0
     out, err = capfd.readouterr()
     assert json.loads(out)["truncated"] and len(json.loads(out)["top"]) == 2 and "hit the limit" in err
+    (tmp_path / "a.tsv").write_text(f"source\tother\n{sources[0]}\t{sources[1]}\n")
+    assert main(["predict", "a.wren", "a.tsv", "--source-column", "other"]) == 0
+    assert json.loads(capfd.readouterr().out)["output"] == translator.predict(sources[1])
     assert main(["evaluate", "a.wren", "a.en", "a.de", "--json"]) == 0
     assert json.loads(capfd.readouterr().out)["bleu"] > 80
     assert (

@@ -36,6 +36,14 @@ def test_train_evaluate_predict_and_info(run):
     assert "--label-column" in run("evaluate data.wren data.conll --label-column 2", code=1)
 
 
+def test_a_perfect_score_gets_a_caution(run, capfd):
+    run("train tagger data.conll --model linear")
+    Path("other.conll").write_text("Ada X B-PER\nflew X B-LOC\n")
+    for name, is_perfect in (("data.conll", True), ("other.conll", False)):
+        assert main(["evaluate", "data.wren", name]) == 0
+        assert ("The score is perfect" in capfd.readouterr().err) == is_perfect
+
+
 def test_conllu_changes_only_its_column(run):
     rows = "# text = Go now\n1\tGo\tgo\tVERB\t{}\t_\t0\troot\t_\t_\n2\tnow\tnow\tADV\t{}\t_\t1\tadvmod\t_\t_\n\n"
     Path("a.conllu").write_text(rows.format("VB", "RB") * 9)

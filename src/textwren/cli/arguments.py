@@ -7,19 +7,9 @@ from textwren.cli.flags import add_options, number_list
 from textwren.cli.tasks import TASKS, Task
 from textwren.options.declare import declared
 from textwren.options.filtering import ClusterOptions, CutOffOptions, ShardReadOptions
-from textwren.options.language import (
-    MEMORY_HELP,
-    GenerateOptions,
-    PreparationOptions,
-    RerankOptions,
-)
+from textwren.options.language import MEMORY_HELP, GenerateOptions, PreparationOptions, RerankOptions
 from textwren.options.predicting import PredictOptions
-from textwren.options.reading import (
-    AnyReadOptions,
-    InputReadOptions,
-    LabelledReadOptions,
-    ReadOptions,
-)
+from textwren.options.reading import AnyReadOptions, InputReadOptions, LabelledReadOptions, ReadOptions
 from textwren.options.seq2seq import DecodingOptions
 from textwren.options.serving import ServeOptions
 from textwren.options.training import RunOptions
@@ -70,10 +60,7 @@ def _add_task(tasks: Any, name: str, task: Task, tuning: bool) -> None:
             parser.add_argument("--suspects", metavar="FILE", help="write the rows whose labels are most likely wrong")
     else:
         parser.add_argument(
-            "--dev",
-            metavar="FILE",
-            nargs=task.dev_files,
-            help="data to score and tune on, in place of held-out rows",
+            "--dev", metavar="FILE", nargs=task.dev_files, help="data to score and tune on, in place of held-out rows"
         )
     title = "for every model" if len(declared(task.options)["model"].choices) > 1 else "the model and its training"
     _finish(parser, (task.reading, "reading the data"), (task.options, title))

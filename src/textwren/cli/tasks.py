@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from textwren.options.autoencoding import AutoencoderOptions
 from textwren.options.classifying import ClassifierOptions, RegressorOptions
-from textwren.options.language import (
-    LanguageModelOptions,
-)
+from textwren.options.language import LanguageModelOptions
 from textwren.options.parsing import ParserOptions
 from textwren.options.reading import (
     LabelledReadOptions,
