@@ -5,7 +5,7 @@ import pytest
 from textwren import DataError, read_parallel
 from textwren.formats.parallel import open_sources
 from textwren.formats.table import Columns
-from textwren.options.reading import ReadOptions
+from textwren.options.reading import SourceReadOptions
 from textwren.progress import Listener
 
 SOURCES, TARGETS = ["Hello, how are you?", 'She said "no".'], ["Hallo, wie geht's?", "Sie sagte „nein“."]
@@ -111,7 +111,7 @@ TABBED = "\n".join(map("{}\t{}".format, SOURCES, TARGETS))
 )
 def test_sources_to_predict_are_found_as_in_training(tmp_path, caplog, name, content, remembered, wanted):
     (tmp_path / name).write_bytes(content.encode())
-    with open_sources(tmp_path / name, ReadOptions(), Listener(), remembered) as reader:
+    with open_sources(tmp_path / name, SourceReadOptions(), Listener(), remembered) as reader:
         (batch,) = reader
     assert batch.fields == [wanted]
     assert ("taken as the header" in caplog.text) == (content.startswith("en,") and not remembered)

@@ -76,7 +76,7 @@ def test_odd_inputs_give_one_well_formed_result_each(model):
 
 
 def test_a_long_text_is_tagged_like_its_parts(linear, monkeypatch):
-    monkeypatch.setattr("textwren.tasks.tagger._RUN_WORDS", 20)
+    monkeypatch.setattr("textwren.tasks.tagger.RUN_WORDS", 20)
     part = "Grace Hopper flew to Oslo. "
     wanted = [(at * len(part) + span.start, span.text) for at in range(50) for span in linear.spans(part)]
     assert [(span.start, span.text) for span in linear.spans(part * 50)] == wanted
