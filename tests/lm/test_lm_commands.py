@@ -79,6 +79,12 @@ def test_rerank(run):
     assert "from 50.00% to 0.00%" in run("rerank a.wren lists.txt --references true.txt").err
 
 
+def test_rerank_joins_several_text_columns(run):
+    Path("lists.csv").write_text("id,start,end,score\n1,the dog,is eating,0\n")
+    (found,) = records(run("rerank a.wren lists.csv --text-column start --text-column end"))
+    assert found["logprob"] == pytest.approx(load("a.wren").logprob("the dog is eating"), abs=1e-5)
+
+
 def test_mix_and_convert(run):
     run("mix a.wren b.arpa --dev dev.txt -o ab.wren")
     report = run("convert ab.wren -o ab.arpa --data dev.txt").out
@@ -101,7 +107,6 @@ def test_mix_and_convert(run):
         ("predict a.wren --text a --min-probability 0.5", "--min-probability"),
         ("generate a.wren --beam 2 --seed 1", "--seed"),
         ("rerank a.wren corpus.txt", "line 1"),
-        ("rerank a.wren lists.txt --header maybe", "--header can't be 'maybe'"),
         ("rerank a.wren lists.txt --references dev.txt", "3 references"),
         ("mix a.wren b.arpa -o x.wren", "--dev"),
         ("mix a.wren b.arpa --dev dev.txt -o a.wren", "a.wren"),

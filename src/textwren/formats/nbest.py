@@ -49,7 +49,7 @@ def _rows(path: StrPath, options: ReadOptions, listener: Listener) -> Any:
         if not found["score"]:
             listener.notice(f"{name} has no column `score`, so the language model decides alone.")
         for block in table.blocks:
-            texts = table.texts(block, reader.columns.text[0])
+            texts = map(" ".join, zip(*(table.texts(block, column) for column in reader.columns.text), strict=True))
             for line, text, record in zip(block.lines, texts, table.records(block), strict=True):
                 score = record.get(found["score"][0]) if found["score"] else 0
                 yield line, as_text(record.get(found["id"][0])), text, score, record
