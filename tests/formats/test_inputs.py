@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from textwren.formats.examples import Columns
 from textwren.formats.inputs import open_inputs
+from textwren.formats.table import Columns
 from textwren.options.reading import ReadOptions
 from textwren.progress import Listener
 

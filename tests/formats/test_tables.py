@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from textwren.errors import DataError
 from textwren.formats import streams
-from textwren.formats.examples import Columns
+from textwren.formats.table import Columns
 
 ROWS = [("Great film, truly", "pos"), ("A dull mess", "neg"), ("I loved it all", "pos"), ("Never again", "neg")]
 

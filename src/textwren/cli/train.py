@@ -12,7 +12,7 @@ from textwren.cli.reading import read_data
 from textwren.cli.tables import figures
 from textwren.errors import OptionError
 from textwren.formats.plurals import several
-from textwren.formats.streams import check_output, extensions, is_special
+from textwren.formats.streams import check_output, extensions, is_special, stem
 from textwren.options.declare import declared, settle
 from textwren.options.language import COUNTS
 from textwren.report.wording import file_size
@@ -27,7 +27,7 @@ def output_path(arguments: argparse.Namespace) -> str:
     if arguments.output:
         return str(arguments.output)
     name = "model" if arguments.data[0] in ("-", None) else Path(arguments.data[0]).resolve().name
-    path = name[: len(name) - len("".join(extensions(name)))] + ".wren"
+    path = stem(name) + ".wren"
     if os.path.lexists(path):
         raise OptionError(f"{path} exists already. To replace it, use -o {path}; or give -o another name.")
     return path

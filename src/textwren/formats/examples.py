@@ -15,8 +15,6 @@ from textwren.formats.table import Block, Columns, Request, Table
 from textwren.options.reading import LabelledReadOptions
 from textwren.progress import Listener
 
-__all__ = ["Columns", "ExampleBatch", "ExampleReader", "open_examples"]
-
 
 @dataclass
 class ExampleBatch:

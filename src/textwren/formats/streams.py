@@ -42,6 +42,11 @@ def extensions(path: StrPath) -> tuple[str, str]:
     return (os.path.splitext(stem)[1], last) if last in COMPRESSIONS else (last, "")
 
 
+def stem(name: str) -> str:
+    """A name without those two."""
+    return name[: len(name) - len("".join(extensions(name)))]
+
+
 class Rewound(io.RawIOBase):
     """A stream with the bytes that were already taken from it put back: pipes can't seek."""
 

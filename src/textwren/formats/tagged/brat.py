@@ -12,17 +12,13 @@ from textwren.formats.detect import is_folder
 from textwren.formats.folders import decoded, list_files, naming_damage, read_file
 from textwren.formats.labels import single_label
 from textwren.formats.plurals import counted, several
-from textwren.formats.streams import extensions
+from textwren.formats.streams import extensions, stem
 from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.request import TaggedRequest
 
 SPAN = re.compile(r"T\S*\s+(\S+) +(\d{1,18} +\d{1,18}(?:;\d{1,18} \d{1,18})*)(?:\s(.*))?", re.DOTALL)
 OTHER_LINE = re.compile(r"[REAMN#*]\S*\s|\s*$")
 """Relations, events, attributes and notes."""
-
-
-def stem(name: str) -> str:
-    return name[: len(name) - len("".join(extensions(name)))]
 
 
 def partner(path: str, extension: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from textwren.formats.labels import BadCell
+from textwren.formats.plurals import several
 from textwren.formats.table import as_text
 from textwren.formats.tagged.records import Mark
 from textwren.formats.tagged.tags import TagCleaner
@@ -58,7 +59,8 @@ def layers_of(value: Any, count: int, cleaner: TagCleaner) -> list[list[Any]]:
     layers = value if value and all(isinstance(item, list) for item in value) else [value]
     for tags in layers:
         if len(tags) != count:
-            raise BadCell(f"{count:,} words have {len(tags):,} tags. Give each word one tag")
+            verb = "has" if count == 1 else "have"
+            raise BadCell(f"{several(count, 'words')} {verb} {several(len(tags), 'tags')}. Give each word one tag")
     return list(map(cleaner.clean, layers))
 
 
