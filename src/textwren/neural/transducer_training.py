@@ -34,7 +34,7 @@ class TransducerLearner(NetworkLearner):
         pieces, self.written = int(data.counts.sum()), np.flatnonzero(data.counts)
         # The more text there is, the larger a network it can fill, and the less that can learn it by heart.
         dimensions = settings["dimensions"] or (128 if pieces < 100_000 else 256)
-        dropout = float(np.interp(math.log10(pieces), [3, 4, 4.7, 5.6, 7], [0.1, 0.3, 0.3, 0.25, 0.1]))
+        dropout = float(np.interp(math.log10(pieces), [3, 4, 4.6, 5.6, 7], [0.1, 0.15, 0.25, 0.25, 0.1]))
         self.design = {
             "dimensions": dimensions,
             "layers": settings["layers"],
