@@ -1,3 +1,4 @@
+import os
 import random
 
 import pytest
@@ -25,3 +26,10 @@ def toy():
         return [" ".join(chance.sample(each, 5)) for each in words], labels
 
     return make
+
+
+def pytest_configure():
+    """Each of pytest-xdist's workers keeps to a core, since PyTorch's threads crawl when they compete for one."""
+    if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])

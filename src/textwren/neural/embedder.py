@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from textwren.data import Texts, ranges
 from textwren.neural.encoders import Windows
 from textwren.neural.layers import Dropout, Layout, embed, gather, table
+from textwren.neural.linear import Linear
 from textwren.neural.pretrained import Pretrained
 from textwren.neural.runtime import tensor
 from textwren.text.lexicon import TRAITS, Entries, Lexicon
@@ -100,7 +101,7 @@ class Embedder(nn.Module):
             self.dropout = Dropout(0.2)
             joined += self.changes.shape[1]
         # A layer over the joined parts, of which the word's own vector passes straight through.
-        self.join = nn.Linear(joined - self.size, self.size, bias=False) if joined > self.size else None
+        self.join = Linear(joined - self.size, self.size, bias=False) if joined > self.size else None
 
     def forward(self, looked: Looked, numbers: np.ndarray) -> Tensor:
         distinct, members = np.unique(numbers, return_inverse=True)

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from textwren.neural.encoders import Recurrent
 from textwren.neural.layers import Dropout, Layout
+from textwren.neural.linear import Linear
 from textwren.neural.output import INPUT_SCALE, NEVER, WordOutput
 from textwren.neural.runtime import tensor
 
@@ -26,6 +27,10 @@ class Memory(NamedTuple):
     padding: Tensor
     """Sources, one, places: what is added to the scores."""
 
+    def of(self, sources: Tensor) -> "Memory":
+        copy_keys = None if self.copy_keys is None else self.copy_keys[sources]
+        return Memory([each[:, sources] for each in self.keys_and_values], copy_keys, self.padding[sources])
+
 
 class _Layer(nn.Module):
     def __init__(self, size: int, directions: int) -> None:
@@ -37,7 +42,7 @@ class _Attention(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.norm, self.heads = nn.LayerNorm(size), math.gcd(size, _HEADS)
-        self.query, self.memory, self.output = nn.Linear(size, size), nn.Linear(size, 2 * size), nn.Linear(size, size)
+        self.query, self.memory, self.output = Linear(size, size), Linear(size, 2 * size), Linear(size, size)
 
     def remember(self, encoded: Tensor, layout: Layout) -> Tensor:
         return layout.padded(self.memory(encoded)).unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4).contiguous()
@@ -57,13 +62,13 @@ class EncoderDecoder(WordOutput):
         size, layers, source_size = design["dimensions"], range(design["layers"]), design["source_size"]
         super().__init__(pieces, size)
         self.design, self.dropout = design, Dropout(design["dropout"])
-        self.intake = source_size and nn.Sequential(nn.LayerNorm(source_size), nn.Linear(source_size, size))
+        self.intake = source_size and nn.Sequential(nn.LayerNorm(source_size), Linear(source_size, size))
         self.encoder: Any = nn.ModuleList(_Layer(size, 2) for _ in layers)
         self.decoder: Any = nn.ModuleList(_Layer(size, 1) for _ in layers)
         self.attention: Any = nn.ModuleList(_Attention(size) for _ in layers)
-        self.hidden = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 2 * size), nn.ReLU(), nn.Linear(2 * size, size))
+        self.hidden = nn.Sequential(nn.LayerNorm(size), Linear(size, 2 * size), nn.ReLU(), Linear(2 * size, size))
         self.encoded_norm, self.decoded_norm = nn.LayerNorm(size), nn.LayerNorm(size)
-        self.copy_keys = nn.Linear(size, size + 2) if design["copy"] else None
+        self.copy_keys = Linear(size, size + 2) if design["copy"] else None
 
     def encode(self, x: Tensor, layout: Layout) -> Memory:
         """From the table's rows for the sources' pieces, or from their own vectors."""

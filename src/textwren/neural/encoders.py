@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from textwren.neural.layers import ACTIVATIONS, Dropout, Layout
+from textwren.neural.linear import Linear, linear
 from textwren.neural.runtime import tensor
 
 
@@ -25,7 +26,7 @@ class Windows(nn.Module):
 
     def __init__(self, size: int, windows: Sequence[int], filters: int, activation: str) -> None:
         super().__init__()
-        self.filters = nn.ModuleList(nn.Linear(window * size, filters) for window in windows)
+        self.filters = nn.ModuleList(Linear(window * size, filters) for window in windows)
         self.shifts = [range(-((window - 1) // 2), window // 2 + 1) for window in windows]
         self.activation, self.size = ACTIVATIONS[activation], len(windows) * filters
 
@@ -40,7 +41,7 @@ class Dilated(nn.Module):
     def __init__(self, size: int, layers: int, dropout: float, causal: bool = True) -> None:
         super().__init__()
         self.norms = nn.ModuleList(nn.LayerNorm(size) for _ in range(layers))
-        self.filters = nn.ModuleList(nn.Linear(3 * size, 2 * size) for _ in range(layers))
+        self.filters = nn.ModuleList(Linear(3 * size, 2 * size) for _ in range(layers))
         self.last = nn.Identity() if causal else nn.LayerNorm(size)
         steps = [2 ** (depth if causal else (0, 1, 0, 2, 3)[depth % 5]) for depth in range(layers)]
         self.shifts = [[-2 * step, -step, 0] if causal else [-step, 0, step] for step in steps]
@@ -98,7 +99,12 @@ class Recurrent(nn.Module):
 
     def step(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """One more token of many sentences, for one layer forward. A row of the state is its output and its cell."""
-        output, cell = torch.lstm_cell(x, state.chunk(2, dim=1), *self.cells[0].parameters())
+        (output, cell), (of_input, of_output, *biases) = state.chunk(2, dim=1), self.cells[0].parameters()
+        gates = linear(x, of_input, biases[0]).add_(linear(output, of_output, biases[1]))
+        # PyTorch's own cell does the same, but with its slower products.
+        entering, staying, _, leaving = gates.sigmoid().chunk(4, dim=1)
+        cell = torch.addcmul(staying * cell, entering, gates.chunk(4, dim=1)[2].tanh())
+        output = leaving * cell.tanh()
         return output, torch.cat([output, cell], dim=1)
 
 

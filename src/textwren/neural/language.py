@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from textwren.data import Texts, ranges
 from textwren.neural.encoders import Dilated, Joined, Recurrent, batches_by_length
 from textwren.neural.layers import Dropout, FeedForward, Layout
+from textwren.neural.linear import Linear, linear
 from textwren.neural.output import INPUT_SCALE, Sample, WordOutput, inclusion_chances
 from textwren.neural.pretrained import Pretrained
 from textwren.neural.runtime import arrays, find_device, rebuilt, tensor, torch_threads
@@ -39,7 +40,7 @@ class LanguageNetwork(WordOutput):
             )
         self.input_dropout, self.dropout = Dropout(design["input_dropout"]), Dropout(dropout * (model != "mlp"))
         self.hidden = FeedForward(self.encoder.size, design["hidden"], design["activation"], dropout)
-        self.project = nn.Linear(self.hidden.size, size)
+        self.project = Linear(self.hidden.size, size)
 
     def forward(self, vectors: Tensor, layout: Layout) -> Tensor:
         """For each word, the vector to which the next word's should be near."""
@@ -60,7 +61,7 @@ class LanguageNetwork(WordOutput):
 
     def distributions(self, predictions: Tensor) -> Tensor:
         """Natural logarithms, normalised over the whole vocabulary."""
-        scores = torch.addmm(self.bias, predictions, self.words.T)
+        scores = linear(predictions, self.words, self.bias)
         scores[:, BEGIN] = -math.inf
         return scores.log_softmax(dim=1)
 

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from textwren.data import offsets_of
 from textwren.kernel.compile import kernel
+from textwren.neural.linear import Linear
 from textwren.neural.runtime import tensor
 
 ACTIVATIONS = {"relu": torch.relu, "tanh": torch.tanh, "sigmoid": torch.sigmoid}
@@ -128,7 +129,7 @@ class FeedForward(nn.Module):
     def __init__(self, size: int, hidden: Sequence[int], activation: str, dropout: float) -> None:
         super().__init__()
         sizes = [size, *filter(None, hidden)]
-        self.layers = nn.ModuleList(map(nn.Linear, sizes, sizes[1:]))
+        self.layers = nn.ModuleList(map(Linear, sizes, sizes[1:]))
         self.activation, self.dropout, self.size = ACTIVATIONS[activation], Dropout(dropout), sizes[-1]
 
     def forward(self, x: Tensor) -> Tensor:

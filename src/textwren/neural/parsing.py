@@ -11,6 +11,7 @@ from textwren.data import cuts, offsets_of, ranges
 from textwren.neural.embedder import Reader
 from textwren.neural.encoders import batches_by_length
 from textwren.neural.layers import Dropout, gather
+from textwren.neural.linear import Linear
 from textwren.neural.output import NEVER
 from textwren.neural.runtime import tensor
 from textwren.neural.spans import SpanScorer
@@ -54,11 +55,11 @@ class ArcHead(_Head):
 
     def __init__(self, size: int, inventory: Inventory, dropout: float) -> None:
         super().__init__(inventory)
-        self.roles, self.dropout = nn.Linear(size, 4 * _ARC_SIZE), Dropout(dropout)
-        self.seek = nn.Linear(_ARC_SIZE, _ARC_SIZE + 1)  # the head that a word looks for, and its score as the root
+        self.roles, self.dropout = Linear(size, 4 * _ARC_SIZE), Dropout(dropout)
+        self.seek = Linear(_ARC_SIZE, _ARC_SIZE + 1)  # the head that a word looks for, and its score as the root
         nn.init.zeros_(self.seek.weight)
         self.distances = nn.Parameter(torch.empty(2 * _FARTHEST + 1).zero_())
-        self.naming = nn.Linear(3 * _ARC_SIZE, len(inventory.labels))
+        self.naming = Linear(3 * _ARC_SIZE, len(inventory.labels))
 
     def _roles(self, x: Tensor) -> tuple[Tensor, ...]:
         """Each word as a dependent and as a head, for arcs and then for labels."""
@@ -140,7 +141,7 @@ class ParserNetwork(WordNetwork):
         self.inventory, self.dropout = Inventory.checked(**design["inventory"]), Dropout(design["dropout"])
         head: Any = {DependencyTree.kind: ArcHead, ConstituencyTree.kind: PhraseHead}[self.inventory.kind]
         self.head = head(self.size, self.inventory, design["dropout"])
-        self.tagging = nn.Linear(self.size, len(self.inventory.tags) or 1)
+        self.tagging = Linear(self.size, len(self.inventory.tags) or 1)
 
     def parse(self, vectors: Tensor, offsets: np.ndarray) -> Parsed:
         runs = []

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from textwren.neural.layers import gather
+from textwren.neural.linear import Linear
 
 _WIDTHS = np.array([2, 3, 4, 5, 6, 8, 11, 16, 24, 40])
 
@@ -14,7 +15,7 @@ class SpanScorer(nn.Module):
 
     def __init__(self, size: int, hidden: int, labels: int) -> None:
         super().__init__()
-        self.parts, self.output = nn.Linear(size, 3 * hidden), nn.Linear(hidden, labels)
+        self.parts, self.output = Linear(size, 3 * hidden), Linear(hidden, labels)
         self.widths = nn.Parameter(torch.randn(len(_WIDTHS) + 1, hidden) * 0.1)
 
     def forward(self, x: Tensor, starts: np.ndarray, ends: np.ndarray) -> Tensor:

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from textwren.kernel.compile import kernel
-from textwren.neural.encoder_decoder import EncoderDecoder
+from textwren.neural.encoder_decoder import EncoderDecoder, Memory
 from textwren.neural.encoders import batches_by_length
 from textwren.neural.layers import Layout
+from textwren.neural.linear import linear
 from textwren.neural.runtime import arrays, find_device, rebuilt, tensor, torch_threads
 from textwren.structure.search import Hypothesis, Stepper, beam_search
 from textwren.text.subwords import Subwords
@@ -53,6 +54,9 @@ class _Rows(NamedTuple):
     owners: np.ndarray
     pieces: np.ndarray
     states: list[Tensor]
+    memory: Memory
+    sources: np.ndarray
+    """Those that the memory holds."""
 
 
 class Searcher:
@@ -91,23 +95,27 @@ class Searcher:
             homes[source, place] = len(self.written) + (copied[source] == copied[source, place]).argmax()
 
         def scores(rows: _Rows) -> np.ndarray:
-            beams = Layout(np.bincount(rows.owners, minlength=count), device)
-            predictions = network.decode(network.words[tensor(rows.pieces, device)], beams, memory, rows.states)
-            found = torch.nn.functional.linear(predictions, self.vectors, self.bias)
+            beams = Layout(np.bincount(rows.owners, minlength=count)[rows.sources], device)
+            predictions = network.decode(network.words[tensor(rows.pieces, device)], beams, rows.memory, rows.states)
+            found = linear(predictions, self.vectors, self.bias)
             if copied.size:
                 is_latest = copied[rows.owners] == rows.pieces[:, None]
-                found = torch.cat([found, network.copy_scores(predictions, beams, memory, is_latest)], dim=1)
+                found = torch.cat([found, network.copy_scores(predictions, beams, rows.memory, is_latest)], dim=1)
             _merge_copies(logprobs := found.log_softmax(dim=1).cpu().numpy(), rows.owners, homes)
             return logprobs
 
         def advance(rows: _Rows, kept: np.ndarray, columns: np.ndarray) -> _Rows:
             owners, places = rows.owners[kept], tensor(kept, device)
-            return _Rows(owners, meanings[owners, columns], [each.index_select(0, places) for each in rows.states])
+            memory, sources = rows.memory, rows.sources
+            if len(going := np.unique(owners)) < 0.7 * len(sources):  # attention needn't visit those that have ended
+                memory, sources = memory.of(tensor(sources.searchsorted(going), device)), going
+            states = [each.index_select(0, places) for each in rows.states]
+            return _Rows(owners, meanings[owners, columns], states, memory, sources)
 
         states = [torch.zeros(count, 2 * network.words.shape[1], device=device) for _ in network.decoder]
         return (
             Stepper(scores, advance, int(self.columns[END])),
-            _Rows(np.arange(count), np.full(count, BEGIN), states),
+            _Rows(np.arange(count), np.full(count, BEGIN), states, memory, np.arange(count)),
             meanings,
         )
 
