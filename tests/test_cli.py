@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from textwren import Classifier, LanguageModel
+from textwren.cli.arguments import build_parser
 from textwren.cli.main import main
 
 COMMAND = [sys.executable, "-m", "textwren"]
@@ -133,3 +134,18 @@ def test_help_does_not_import_numpy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--class-weight" in done.stdout
     assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"),
+    [
+        ("predict m.wren --threads 1 in.txt", {"model": "m.wren", "input": "in.txt"}),
+        ("predict m.wren -q - --top 2", {"input": "-", "top": 2}),
+        ("train lm a.txt --order 3 b.txt", {"data": ["a.txt", "b.txt"], "order": 3}),
+        ("train tagger --model linear a.conll", {"data": ["a.conll"]}),
+        ("train tagger --model gazetteer", {"data": [None]}),
+        ("similar m.wren -- -LRB-", {"words": ["-LRB-"]}),
+    ],
+)
+def test_options_may_stand_between_files(command, wanted):
+    assert wanted.items() <= vars(build_parser().parse_args(command.split())).items()

@@ -22,6 +22,18 @@ _DECODING = DecodingOptions, "for sequence-to-sequence models"
 
 
 class _Parser(argparse.ArgumentParser):
+    _is_mixing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:  # type: ignore[override]
+        """Options may stand between a command's files. argparse allows that only where there are no subcommands."""
+        if self._subparsers or self._is_mixing or "--" in (args or ()):  # older Pythons lose it in mixing
+            return super().parse_known_args(args, namespace)
+        self._is_mixing = True
+        try:
+            return self.parse_known_intermixed_args(args, namespace)
+        finally:
+            self._is_mixing = False
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"textwren: {message}. See `{self.prog} --help`.\n")
 

@@ -1,5 +1,6 @@
 """What the tagger and the parser share: they take raw texts or lists of words, and hold out whole documents."""
 
+import contextlib
 import itertools
 import operator
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from textwren.collector import collector_paused
 from textwren.data import cuts, offsets_of
 from textwren.errors import OptionError
 from textwren.tasks.inputs import as_list
@@ -43,7 +45,8 @@ class SentenceModel(Model):
             run = list(group)
             sizes = offsets_of(np.fromiter(map(operator.length_hint, run), np.int64, len(run)) + 1)
             runs += [run[start:stop] for start, stop in cuts(sizes, RUN_WORDS * (_WORD_LENGTH if raw else 1))]
-        return list(itertools.chain.from_iterable(thread_map(function, runs, self._threads_for(runs))))
+        with collector_paused() if len(runs) > 1 else contextlib.nullcontext():
+            return list(itertools.chain.from_iterable(thread_map(function, runs, self._threads_for(runs))))
 
     def _check_against(self, parts: list[Any], settings: dict[str, Any]) -> None:
         if self.freeze_vectors is not None and not settings["vectors"]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from textwren.data import Texts, frozen, offsets_of
 from textwren.formats.streams import StrPath
+from textwren.kernel.compile import kernel
 from textwren.structure.ranking import keep_best
 from textwren.text.spelling import speller_from
 from textwren.text.tokenizer import Tokenizer
@@ -27,13 +28,19 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(lengths, 1e-30).astype(np.float32)
 
 
+@kernel
+def _sum_runs(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    for run in range(len(sums)):
+        for row in rows[offsets[run] : offsets[run + 1]]:
+            for column in range(table.shape[1]):
+                sums[run, column] += table[row, column]
+
+
 def pooled(table: np.ndarray, offsets: np.ndarray, rows: np.ndarray, mean: bool = True) -> np.ndarray:
     """The mean or sum of each run of rows. An empty run gives zeros."""
-    from scipy.sparse import csr_array
-
-    sizes = np.diff(offsets)
-    weights = np.repeat(1 / np.maximum(sizes, 1) if mean else np.ones(len(sizes)), sizes).astype(np.float32)
-    return csr_array((weights, rows, offsets), (len(sizes), len(table))) @ table
+    sums = np.zeros((len(offsets) - 1, table.shape[1]), np.float32)
+    _sum_runs(frozen(table), frozen(offsets), frozen(np.asarray(rows, np.int64)), sums)
+    return np.divide(sums, np.maximum(np.diff(offsets), 1)[:, None], out=sums) if mean else sums
 
 
 class WordTable(Saved):

@@ -1,13 +1,11 @@
 """Annotated text in any format, for training and evaluation."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from textwren.collector import collector_paused
 from textwren.errors import DataError
 from textwren.formats.detect import Lines, is_folder, open_data, read_text
 from textwren.formats.plurals import counted
@@ -23,18 +21,6 @@ from textwren.formats.tagged.request import TaggedRequest
 from textwren.formats.tagged.token_table import read_token_table, single_words
 from textwren.options.reading import TaggedReadOptions
 from textwren.progress import Listener
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and Python's search for them would go over all that were read, again and again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def read_any(path: str, request: TaggedRequest) -> tuple[list[Record], dict[str, Any]]:

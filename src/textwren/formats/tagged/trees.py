@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
+from textwren.collector import collector_paused
 from textwren.errors import DataError, OptionError
 from textwren.formats.detect import Lines, is_folder, open_data
 from textwren.formats.streams import StrPath, extensions, writing
 from textwren.formats.tagged import brackets, conllu
 from textwren.formats.tagged.outputs import multiwords_of, open_columns_output
-from textwren.formats.tagged.reading import collector_paused
 from textwren.formats.tagged.records import Record
 from textwren.formats.tagged.request import TaggedRequest
 from textwren.options.reading import TaggedReadOptions
