@@ -1,9 +1,11 @@
 import gzip
 import json
+import shutil
 
 import numpy as np
 import pytest
 
+from textwren.cli.main import main
 from textwren.errors import DataError, OptionError
 from textwren.formats.captions import looks_like_coco, read_coco
 from textwren.formats.model_file import read_model, write_model
@@ -167,3 +169,25 @@ def test_faults_in_coco(tmp_path, text, message):
     (tmp_path / "a.json").write_text(text)
     with pytest.raises(DataError, match=rf"a\.json.*{message}"):
         read_coco(tmp_path / "a.json", "utf-8")
+
+
+def test_captions_from_the_command_line_follow_the_image(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("encoder", "all"):
+        (tmp_path / folder).mkdir()
+    tiny_model(tmp_path / "encoder", "dinov2")
+    colours = ["blue", "red", "white"]
+    for colour in colours:
+        Image.new("RGB", (20, 20), colour).save(f"all/{colour}.png")
+    (tmp_path / "a.csv").write_text(
+        "image,caption\n" + "".join(f"all/{each}.png,a {each} wall\n" for each in colours * 4)
+    )
+    options = "--image-encoder encoder --dimensions 16 --epochs 60 --learning-rate 0.02 --threads 1"
+    assert main(f"train seq2seq a.csv --dev a.csv {options}".split()) == 0
+    shutil.rmtree("encoder")  # the model holds its own
+    assert main(["predict", "a.wren", "all", "-o", "out.txt"]) == 0
+    assert (tmp_path / "out.txt").read_text().splitlines() == [f"a {each} wall" for each in colours]
+    capfd.readouterr()
+    assert main(["evaluate", "a.wren", "a.csv", "--json", "--report", "report.html"]) == 0
+    assert json.loads(capfd.readouterr().out)["exact_match"] == 1
+    assert main(["serve", "a.wren", "--port", "0"]) == 1, "a client must not choose a file to be opened"

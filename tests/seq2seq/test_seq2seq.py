@@ -113,6 +113,7 @@ def test_a_database_prefers_what_compiles_and_scores_by_rows(tmp_path):
     model = Seq2Seq(epochs=25, **TINY).fit(*data, dev=data)
     assert model.predict("list them") == "SELECT name FROM gone"
     assert model.predict("list them", database=path) == "SELECT name FROM pets"
+    assert pickle.loads(pickle.dumps(model.set_decoding(database=path))).predict("list them").endswith("pets")
     scores = model.evaluate(["list them"] * 2, ["SELECT 'Bo'", "SELECT 'Ada'"], database=path)
     assert (scores["execution_accuracy"], scores["exact_match"]) == (0.5, 0)
 

@@ -43,9 +43,6 @@ class Decoding:
 
             self.database = Database(given["database"], given["query_seconds"] or 5)
 
-    def __reduce__(self) -> Any:
-        return Decoding, (self.options,)
-
     def outputs(
         self, scorer: Transducer, sources: list[Any], top: int, finish: Callable[[str], str]
     ) -> list[list[Output]]:

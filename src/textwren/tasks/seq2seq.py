@@ -126,6 +126,14 @@ class Seq2Seq(Model, Seq2SeqOptions):
             data=data, wanted=wanted, said=said, outputs=found, triples=triples, executed=executed,
         )  # fmt: skip
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another process must search alike."""
+        return super().__getstate__() | {"decoding": self._decoding.options}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        super().__setstate__(pickled)
+        self.set_decoding(**pickled["decoding"])
+
     def _search(self, options: dict[str, Any]) -> Decoding:
         if unknown := options.keys() - declared(DecodingOptions).keys():
             raise OptionError(f"The search has no option {min(unknown)!r}.")
