@@ -24,7 +24,7 @@ _DECODING = DecodingOptions, "for sequence-to-sequence models"
 class _Parser(argparse.ArgumentParser):
     _is_mixing = False
 
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:  # type: ignore[override]
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """Options may stand between a command's files. argparse allows that only where there are no subcommands."""
         if self._subparsers or self._is_mixing or "--" in (args or ()):  # older Pythons lose it in mixing
             return super().parse_known_args(args, namespace)
