@@ -167,3 +167,9 @@ def test_the_commands(translator, pairs, tmp_path, monkeypatch, capfd):
     assert (
         main(["predict", "a.wren", "a.en", "--lm", "a.wren"]) == main(["predict", "a.wren", "a.en", "--explain"]) == 1
     )
+
+
+def test_names_are_copied_whole_though_training_lacked_their_letters(translator):
+    names = ["Zoë", "Łuka", "Søren", "Dóra", "北京"]
+    found = translator.predict([f"{name} has two red cats." for name in names])
+    assert sum(said == f'Katzen rot zwei von "{name}"' for said, name in zip(found, names, strict=True)) >= 4

@@ -42,13 +42,13 @@ class _Protocol(HttpToolsProtocol):
     _header_bytes: int | None = 0
     """None while a body is being read."""
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         room = MOST_HEADER_BYTES - (self._header_bytes or 0)
         if self._header_bytes is None or not data:
             return super().data_received(data)
         if not room:
             return self.send_400_response(f"The headers are over the limit of {MOST_HEADER_BYTES:,} bytes.")
-        head, gap, body = data.partition(b"\r\n\r\n")
+        head, gap, body = bytes(data).partition(b"\r\n\r\n")
         data = _UPGRADE.sub(b"", head) + gap + body
         self._header_bytes += min(room, len(data))
         super().data_received(data[:room])

@@ -7,6 +7,7 @@ import numpy as np
 
 _LIKE_WORDS, _MADE_UP, _SOURCE_ONLY = 0.4, 0.3, 0.2
 """The chances of each kind of replacement. The last two are for rare words, and fall for common ones."""
+_FOREIGN, _ALPHABETS = 0.3, ((0xDF, 0x17F), (0xDF, 0x17F), (0x3B1, 0x45F), (0x4E00, 0x9FA0))
 _COMMON, _FEWEST_ALIKE, _CONTEXTS = 5, 3, (3, 1)
 
 
@@ -47,6 +48,10 @@ class WordSwapper:
             return str(random.integers(10 ** min(len(word) + 1, 18)))
         first, second = (self.stock[place] for place in random.integers(len(self.stock), size=2))
         new = first[: random.integers(len(first)) + 1] + second[random.integers(len(second)) :]
+        if random.random() < _FOREIGN:  # letters that training lacks come as bytes, which must be copied too
+            alphabet = _ALPHABETS[random.integers(len(_ALPHABETS))]
+            share = 0.25 if alphabet == _ALPHABETS[0] else 1
+            new = "".join(chr(random.integers(*alphabet)) if random.random() < share else each for each in new[:6])
         return new.capitalize() if word.istitle() else new.upper() if word.isupper() else new
 
     def swapped(self, source: str, target: str, random: np.random.Generator) -> tuple[str, str]:
