@@ -104,7 +104,6 @@ def test_an_argument_that_is_not_utf8_gets_a_result(run):
         ("tune classifier data.csv --suspects data.csv", "Give --suspects another name"),
         ("similar m.wren card --plot m.wren", "Give --plot another name"),
         ("predict m.wren --text a --top 0", "--top"),
-        ("predict m.wren --text a --encoding latin-1", "--encoding says how to read a file"),
         ("info data.csv", "isn't a textwren model"),
     ],
 )
@@ -149,3 +148,10 @@ def test_help_does_not_import_numpy():
 )
 def test_options_may_stand_between_files(command, wanted):
     assert wanted.items() <= vars(build_parser().parse_args(command.split())).items()
+
+
+def test_a_reading_option_beside_text_gets_a_notice_and_changes_nothing(capfd):
+    command = ["predict", str(Path(__file__).with_name("models") / "v1-classifier-linear.wren"), "--text", "café"]
+    assert main(command) == main([*command, "--encoding", "latin-1"]) == 0
+    out, err = capfd.readouterr()
+    assert len(set(out.splitlines())) == 1 and "--encoding says how to read a file" in err

@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace, console: Console) -> None:
     if arguments.text and arguments.input:
         raise OptionError("Give either --text or an input file, and not both.")
     if arguments.text and (unused := given(arguments, InputReadOptions).keys() - {"images"}):
-        raise OptionError(f"{flag(min(unused))} says how to read a file, and --text reads none. Leave it out.")
+        console.notice(f"{flag(min(unused))} says how to read a file, and has no effect on --text.")
     options = settle(PredictOptions(**given(arguments, PredictOptions)))
     check_output(
         arguments.output,
