@@ -1,12 +1,10 @@
 """spaCy's tagger and parser, trained or timed. Reads a job as JSON and prints its figures; see parser_speed.py."""
 
-import json
-import sys
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
 import spacy
+from peer_job import answer
 from spacy.cli.init_config import init_config
 from spacy.cli.train import train as train_pipeline
 from spacy.tokens import Doc, DocBin
@@ -53,12 +51,5 @@ def predict(job):
     }
 
 
-def main():
-    job = json.load(sys.stdin)
-    with redirect_stdout(sys.stderr):
-        figures = {"train": train, "predict": predict}[job["mode"]](job)
-    print(json.dumps(figures))
-
-
 if __name__ == "__main__":
-    main()
+    answer(train=train, predict=predict)

@@ -124,12 +124,8 @@ class NetworkTransducer(Transducer):
     threaded = True
 
     def __init__(self, network: EncoderDecoder, subwords: Subwords, written: np.ndarray) -> None:
-        self.network, self.subwords, self.written, self._threads = (
-            network.eval().requires_grad_(False),
-            subwords,
-            written,
-            1,
-        )
+        self.network, self._threads = network.eval().requires_grad_(False), 1
+        self.subwords, self.written = subwords, written
         self.source_size = network.design["source_size"]
 
     @cached_property

@@ -16,7 +16,7 @@ from textwren.tasks import course
 from textwren.tasks.assessment import Assessment
 from textwren.tasks.gold import documents_of, learn_segmenter
 from textwren.tasks.registry import resolve
-from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
+from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces, spelled
 from textwren.tasks.treebank import Treebank, as_treebank, read_treebank
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.words import Sentences
@@ -26,6 +26,7 @@ from textwren.training.tree_scores import tree_scores
 from textwren.trees import ConstituencyTree, DependencyTree, unescaped
 
 _MOST_LABELS = 4096
+_HEADLINES = {DependencyTree.kind: "las", ConstituencyTree.kind: "f1"}
 
 
 class Parser(SentenceModel, ParserOptions):
@@ -53,7 +54,7 @@ class Parser(SentenceModel, ParserOptions):
 
     @property
     def headline(self) -> str:
-        return "las" if self.kind_ == DependencyTree.kind else "f1"
+        return _HEADLINES[self.kind_]
 
     def predict(self, sentences: Any) -> Any:
         """For a list of words, its tree. For a raw text, a list with the tree of each sentence.
@@ -87,7 +88,7 @@ class Parser(SentenceModel, ParserOptions):
             is_spelled_out = self.kind_ == ConstituencyTree.kind
             return self._parsed(self._finder.split(list(map(unescaped, run)) if is_spelled_out else run).sentences, run)
         sentences, firsts, starts, ends = self._finder.split(run)
-        words = pieces(np.array(list(sentences.words), object)[sentences.numbers].tolist(), sentences.offsets)
+        words = spelled(sentences)
         trees = self._parsed(sentences, words)
         places = pieces(list(zip(starts.tolist(), ends.tolist(), strict=True)), sentences.offsets)
         for tree, own, text in zip(trees, places, np.repeat(np.arange(len(run)), np.diff(firsts)), strict=True):
@@ -133,7 +134,7 @@ class Parser(SentenceModel, ParserOptions):
         sentences = Sentences.given([record.words for part in parts for record in part.records])
         self._finder = WordFinder.learn(learn_segmenter(data), None, sentences, len(data))
         documents = np.append(documents_of(data, np.arange(len(data))), np.arange(len(trees) - len(data)))
-        forest, headline = Forest(inventory, gold, trees, documents), "las" if hasattr(data[0], "heads") else "f1"
+        forest, headline = Forest(inventory, gold, trees, documents), _HEADLINES[inventory.kind]
 
         def judge(outputs: Any, rows: np.ndarray) -> float:
             return float(_scores(forest, [outputs], rows)[headline])

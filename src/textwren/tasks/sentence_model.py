@@ -14,6 +14,7 @@ from textwren.errors import OptionError
 from textwren.tasks.inputs import as_list
 from textwren.tasks.model import Model
 from textwren.tasks.word_finder import WordFinder, is_raw
+from textwren.text.words import Sentences
 from textwren.threads import thread_map
 from textwren.training.learner import Problem
 from textwren.training.splits import Fold, folds_of
@@ -23,6 +24,10 @@ RUN_WORDS, _WORD_LENGTH = 1 << 15, 6
 
 def pieces(values: list[Any], bounds: np.ndarray) -> list[list[Any]]:
     return [values[start:stop] for start, stop in itertools.pairwise(bounds.tolist())]
+
+
+def spelled(sentences: Sentences) -> list[list[str]]:
+    return pieces(np.array(list(sentences.words), object)[sentences.numbers].tolist(), sentences.offsets)
 
 
 class SentenceModel(Model):

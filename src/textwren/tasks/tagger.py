@@ -13,7 +13,7 @@ from textwren.structure.nesting import layers
 from textwren.tasks import course
 from textwren.tasks.assessment import Assessment
 from textwren.tasks.inputs import dev_pair
-from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces
+from textwren.tasks.sentence_model import RUN_WORDS, SentenceModel, pieces, spelled
 from textwren.tasks.word_finder import WordFinder, is_raw
 from textwren.text.schemes import Spans
 from textwren.text.segmenter import Segmented
@@ -159,14 +159,13 @@ class Tagger(SentenceModel, TaggerOptions):
         ]
 
     def _sentences(self, run: list[Any]) -> list[list[Any]]:
-        ((offsets, numbers, words), firsts, _, _), spans = self._find(run, False)
+        (sentences, firsts, _, _), spans = self._find(run, False)
         depths = layers(*spans[:2])
         columns = [
-            pieces(self._scorer.scheme.written(spans.take(depths == depth), len(numbers)), offsets)
+            pieces(self._scorer.scheme.written(spans.take(depths == depth), len(sentences.numbers)), sentences.offsets)
             for depth in range(depths.max(initial=0) + 1)
         ]
-        spelled = pieces(np.array(list(words), object)[numbers].tolist(), offsets)
-        return pieces(list(zip(spelled, map(list, zip(*columns, strict=True)), strict=True)), firsts)
+        return pieces(list(zip(spelled(sentences), map(list, zip(*columns, strict=True)), strict=True)), firsts)
 
     def _read(self, paths: list[str], training: Any, **options: Any) -> Any:
         from textwren.tasks.tagged import read_tagged

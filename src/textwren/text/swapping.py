@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-_LIKE_WORDS, _MADE_UP, _SOURCE_ONLY = 0.4, 0.3, 0.2
+_LIKE_WORDS, _MADE_UP, _SOURCE_ONLY = 0.4, 0.3, 0.4
 """The chances of each kind of replacement. The last two are for rare words, and fall for common ones."""
 _FOREIGN, _ALPHABETS = 0.3, ((0xDF, 0x17F), (0xDF, 0x17F), (0x3B1, 0x45F), (0x4E00, 0x9FA0))
 _COMMON, _FEWEST_ALIKE, _CONTEXTS = 5, 3, (3, 1)
@@ -22,6 +22,11 @@ def _shared(source: str, target: list[str]) -> Iterator[tuple[str, list[tuple[st
             contexts = [(*target[max(start - size, 0) : start], "", *target[end : end + 1]) for size in _CONTEXTS]
             yield " ".join(target[start:end]), contexts
         start = max(end, start + 1)
+
+
+def _replaced(text: str, run: str, new: str) -> str:
+    """Only whole words are replaced."""
+    return f" {text} ".replace(f" {run} ", f" {new} ").strip()
 
 
 class WordSwapper:
@@ -65,9 +70,9 @@ class WordSwapper:
                 new = " ".join(self._made_up(word, random) for word in run.split())
             else:
                 continue
-            source, target = (f" {each} ".replace(f" {run} ", f" {new} ").strip() for each in (source, target))
+            source, target = _replaced(source, run, new), _replaced(target, run, new)
         chances = zip(words, random.random(len(words)).tolist(), strict=True)
-        for word in [word for word, draw in chances if draw * self.counts[word] < _SOURCE_ONLY * 2]:
+        for word in [word for word, draw in chances if draw * self.counts[word] < _SOURCE_ONLY]:
             if word.isalpha() and word not in written and f" {word} " not in f" {target} ":
-                source = f" {source} ".replace(f" {word} ", f" {self._made_up(word, random)} ").strip()
+                source = _replaced(source, word, self._made_up(word, random))
         return source, target
